@@ -11,3 +11,12 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs ../shared/data")
     return SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_folders(tmp_path_factory):
+    """Keep the tests, and the processes that they start, away from the user's cache and taught places."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WAYSAY_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("WAYSAY_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        yield

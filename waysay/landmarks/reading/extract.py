@@ -1,0 +1,51 @@
+"""What an OpenStreetMap file holds, whatever its encoding."""
+
+from array import array
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from waysay.landmarks.reading import MOST_NODES, too_large
+
+Tags = dict[str, str]
+Box = tuple[float, float, float, float]
+"""West, south, east and north, in degrees."""
+
+
+class Member(NamedTuple):
+    type: str
+    ref: int
+    role: str
+
+
+@dataclass
+class Extract:
+    """Nodes, ways and relations in any order. Ids may be negative, repeated or refer to nothing."""
+
+    node_ids: array = field(default_factory=lambda: array("q"))
+    lons: array = field(default_factory=lambda: array("d"))
+    lats: array = field(default_factory=lambda: array("d"))
+    node_tags: dict[int, Tags] = field(default_factory=dict)
+    way_nodes: dict[int, list[int]] = field(default_factory=dict)
+    way_tags: dict[int, Tags] = field(default_factory=dict)
+    relations: dict[int, tuple[list[Member], Tags]] = field(default_factory=dict)
+    boxes: list[Box] = field(default_factory=list)
+    timestamp: str = ""
+    generator: str = ""
+
+    def add_node(self, id_: int, lon: float, lat: float) -> None:
+        if len(self.node_ids) >= MOST_NODES:
+            raise too_large(f"{MOST_NODES:,} nodes")
+        self.node_ids.append(id_)
+        self.lons.append(lon)
+        self.lats.append(lat)
+
+    def add_way(self, id_: int, nodes: list[int], tags: Tags) -> None:
+        # Overpass's usual `out body; >; out skel;` repeats objects without their tags.
+        if nodes:
+            self.way_nodes[id_] = nodes
+        if tags:
+            self.way_tags[id_] = tags
+
+    def add_relation(self, id_: int, members: list[Member], tags: Tags) -> None:
+        if tags:
+            self.relations[id_] = members, tags

@@ -1,0 +1,112 @@
+"""What an object's tags say about its shape, and whether anyone would refer to it."""
+
+from collections.abc import Mapping
+
+# https://wiki.openstreetmap.org/wiki/Map_features
+KIND_KEYS = frozenset(
+    {
+        "advertising", "aerialway", "aeroway", "amenity", "attraction", "barrier", "boundary", "bridge",
+        "building", "club", "craft", "emergency", "geological", "golf", "healthcare", "highway", "historic",
+        "landcover", "landuse", "leisure", "man_made", "military", "natural", "office", "place",
+        "playground", "power", "public_transport", "railway", "shop", "sport", "telecom", "tourism",
+        "water", "waterway",
+    }
+)  # fmt: skip
+_ADDRESS_KEYS = frozenset({"addr:housenumber", "addr:housename"})
+_NAME_KEYS = ("name", "name:en", "official_name", "int_name", "loc_name", "alt_name", "short_name")
+_ACCESS_KEYS = frozenset({"barrier", "access", "foot", "vehicle", "locked"})
+
+# Keys that make a closed way a line, each with the values that do not.
+# https://wiki.openstreetmap.org/wiki/Overpass_turbo/Polygon_Features
+_LINE_KEYS: dict[str, set[str]] = {
+    "aerialway": {"station"},
+    "barrier": set(),
+    "highway": {"elevator", "escape", "platform", "rest_area", "services"},
+    "railway": {"platform", "roundhouse", "station", "turntable"},
+    "waterway": {"boatyard", "dam", "dock", "riverbank"},
+}
+_LINE_VALUES = {
+    "aeroway": {"taxiway"},
+    "man_made": {"cutline", "embankment", "pipeline"},
+    "natural": {"arete", "cliff", "coastline", "ridge", "tree_row"},
+    "power": {"cable", "line", "minor_line"},
+}
+# Tags that only an area can have, so that a way with one is an area even if it is not closed.
+_AREA_VALUES = {
+    "aeroway": {"aerodrome", "apron", "helipad", "heliport", "terminal"},
+    "amenity": {
+        "college", "grave_yard", "hospital", "kindergarten", "marketplace", "parking", "place_of_worship",
+        "prison", "school", "university",
+    },
+    "area": {"yes"},
+    "boundary": {"national_park", "protected_area"},
+    "leisure": {
+        "common", "dog_park", "garden", "golf_course", "marina", "nature_reserve", "park", "pitch",
+        "playground", "recreation_ground", "sports_centre", "stadium", "swimming_pool",
+    },
+    "man_made": {"chimney", "silo", "storage_tank", "tower", "water_tower", "works"},
+    "military": {"airfield", "barracks", "base", "danger_area", "range", "training_area"},
+    "natural": {"beach", "grassland", "heath", "scrub", "water", "wetland", "wood"},
+    "place": {"square"},
+    "power": {"plant", "substation"},
+    "tourism": {"camp_site", "theme_park", "zoo"},
+    "waterway": {"riverbank"},
+}  # fmt: skip
+_NETWORK_KEYS = ("highway", "waterway", "railway")
+
+
+def name_of(tags: Mapping[str, str]) -> str:
+    """Return the name to show, or "" for something that has none."""
+    for key in _NAME_KEYS:
+        if key in tags:
+            return tags[key]
+    return ""
+
+
+def is_building(tags: Mapping[str, str]) -> bool:
+    """Tell whether this is a building or a part of one."""
+    return tags.get("building", "no") != "no" or tags.get("building:part", "no") != "no"
+
+
+def is_area(tags: Mapping[str, str], *, closed: bool) -> bool:
+    """Tell whether a way is the outline of an area, as against a line."""
+    if is_building(tags):
+        return True
+    if tags.get("area") == "no":
+        return False
+    if "landuse" in tags or _has_value(tags, _AREA_VALUES):
+        return True
+    if not closed:
+        return False
+    if not tags.keys().isdisjoint({"amenity", "leisure", "shop", "tourism"}) and "highway" not in tags:
+        return True  # a fence or wall tagged on the outline of what it encloses
+    is_line = any(key in tags and tags[key] not in areas for key, areas in _LINE_KEYS.items())
+    return not (is_line or _has_value(tags, _LINE_VALUES))
+
+
+def is_area_relation(tags: Mapping[str, str]) -> bool:
+    """Tell whether a relation outlines a piece of ground. Cities, counties and postcodes do not count."""
+    if tags.get("boundary", "national_park") not in _AREA_VALUES["boundary"]:
+        return is_area(tags, closed=False)
+    return tags.get("type") in ("multipolygon", "boundary") and len(tags) > 1
+
+
+def is_place(tags: Mapping[str, str]) -> bool:
+    """Tell whether a person might refer to this."""
+    if tags.get("boundary") == "administrative" and len(KIND_KEYS.intersection(tags)) == 1:
+        return False  # a stretch of some district's border
+    return not (KIND_KEYS.isdisjoint(tags) and _ADDRESS_KEYS.isdisjoint(tags)) or bool(name_of(tags))
+
+
+def restricts_passage(tags: Mapping[str, str]) -> bool:
+    """Tell whether a node on a way may stop a ground robot."""
+    return not _ACCESS_KEYS.isdisjoint(tags)
+
+
+def network_of(tags: Mapping[str, str]) -> str | None:
+    """Return the key of the network, roads, rivers or rails, of which a line is one segment."""
+    return next((key for key in _NETWORK_KEYS if key in tags), None)
+
+
+def _has_value(tags: Mapping[str, str], table: Mapping[str, set[str]]) -> bool:
+    return any(tags[key] in table[key] for key in table.keys() & tags.keys())
