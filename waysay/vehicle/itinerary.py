@@ -1,0 +1,115 @@
+"""A route as mission items: the one list that serves the link, .plan and .waypoints."""
+
+import math
+from collections.abc import Iterable
+from functools import reduce
+
+import numpy as np
+
+from waysay.errors import BadInput
+from waysay.logic import FALSE
+from waysay.planner import Route, Waypoint
+from waysay.profile import Profile
+from waysay.vehicle.items import Command, Frame, Item
+from waysay.vehicle.stopping import after, first_breach, letters_along, stopping_distance_m
+
+#: PX4 rejects "for ever", and ArduPilot counts in 16 signed bits.
+MOST_REPEATS = 32767
+_GROUND_SPEED, _THROTTLE_UNCHANGED = 1, -1
+#: PX4 reads a yaw of 0 as north. ArduPilot accepts NaN here and nowhere else.
+_ANY_YAW = math.nan
+
+
+def require_ground_height(*, flies: bool, has_terrain: bool, flat_ground: bool) -> None:
+    """Refuse to send a drone over ground of unknown height, unless the user vouches that it is level."""
+    if flies and not (has_terrain or flat_ground):
+        raise BadInput(
+            "The map has no terrain, and an autopilot holds its height above the take-off point, not above "
+            "the ground. Give --terrain FILE, or --flat-ground if you know that the site is level."
+        )
+
+
+def speed_item(speed_mps: float) -> Item:
+    return Item(Command.CHANGE_SPEED, Frame.MISSION, (_GROUND_SPEED, speed_mps, _THROTTLE_UNCHANGED, 0))
+
+
+def mission_items(route: Route, profile: Profile, history: Iterable[frozenset[str]] = ()) -> list[Item]:
+    """Return the take-off, speed, waypoints, patrol's jump and landing. Home is not among them."""
+    first, last = route.waypoints[0], route.waypoints[-1]
+    items = []
+    if profile.flies and not route.airborne:
+        items.append(_at(first, Command.TAKEOFF, first.altitude_m))
+    items.append(speed_item(route.speed_mps))
+    offset = len(items)
+    stops = _stops(route, profile, history)
+    for index, waypoint in enumerate(route.waypoints):
+        # ArduPilot stores whole seconds, and cuts the corner unless there is at least one.
+        wait_s = max(math.ceil(waypoint.wait_s), int(index in stops))
+        items.append(_at(waypoint, Command.WAYPOINT, waypoint.altitude_m, wait_s, route.acceptance_m))
+        if index == route.mission_end and route.loop_from is not None and _repeats(route):
+            items.append(
+                Item(Command.JUMP, Frame.MISSION, (offset + route.loop_from + 1, _repeats(route), 0, 0))
+            )
+    if route.lands:
+        items.append(_at(last, Command.LAND, last.altitude_m - last.height_m))
+    return items
+
+
+def travelled(route: Route) -> list[Waypoint]:
+    """Return the waypoints in the order in which they are passed, with every lap of a patrol."""
+    end = route.mission_end + 1
+    lap = () if route.loop_from is None else route.waypoints[route.loop_from + 1 : end]
+    return [*route.waypoints[:end], *lap * _repeats(route), *route.waypoints[end:]]
+
+
+def _repeats(route: Route) -> int:
+    if route.loop_from in (None, route.mission_end):
+        return 0
+    return min(max(route.laps - 1, 0), MOST_REPEATS)
+
+
+def _at(waypoint: Waypoint, command: Command, alt_m: float, wait_s: float = 0, radius_m: float = 0) -> Item:
+    lat, lon = round(waypoint.lat, 7), round(waypoint.lon, 7)
+    return Item(command, Frame.ABOVE_HOME, (wait_s, radius_m, 0, _ANY_YAW), lat, lon, round(alt_m, 2))
+
+
+def _stops(route: Route, profile: Profile, history: Iterable[frozenset[str]]) -> set[int]:
+    """Find the corners to take from rest.
+
+    A vehicle that is told to hold brakes in a straight line. Where that line would run past a corner and
+    break the command, the vehicle must be slowing for the corner already, so that a hold is always safe.
+    """
+    points = np.array([(waypoint.x, waypoint.y) for waypoint in route.waypoints])
+    reach_m = stopping_distance_m(route.speed_mps, profile)
+    # A drone that is already flying reaches its new height before it sets off.
+    stops = {0} if route.airborne else set()
+    rest = reduce(after, history, route.checked)
+    for index in range(1, len(points)):
+        corner = points[index]
+        rest = reduce(after, letters_along(route.regions, points[index - 1], corner), rest)
+        onward = [index + 1] if index + 1 < len(points) else []
+        if index == route.mission_end and route.loop_from is not None and _repeats(route):
+            onward.append(route.loop_from + 1)
+        incoming = _unit(corner - points[index - 1])
+        # The heading swings from one leg to the next through the turn.
+        headings = [
+            _unit(incoming + share * (_unit(points[to] - corner) - incoming))
+            for to in onward
+            for share in (0, 0.25, 0.5, 0.75)
+        ]
+        sides = [_left(heading) * profile.acceptance_m for heading in headings]
+        if rest != FALSE and any(
+            first_breach(rest, route.regions, corner, corner + heading * reach_m + sign * side) is not None
+            for heading, side in zip(headings, sides, strict=True)
+            for sign in (-1, 1)
+        ):
+            stops.add(index)
+    return stops
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return vector / max(float(np.linalg.norm(vector)), 1e-9)
+
+
+def _left(heading: np.ndarray) -> np.ndarray:
+    return np.array([-heading[1], heading[0]])
