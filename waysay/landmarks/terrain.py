@@ -1,7 +1,6 @@
 """The height of the ground, from a GeoTIFF or an SRTM .hgt tile."""
 
 import hashlib
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path

@@ -5,6 +5,11 @@ from pathlib import Path
 
 from waysay.errors import BadInput
 
+# A file from `waysay map get` names this generator, which promises that its box is filled and that it
+# holds the aerodromes this far beyond it.
+DOWNLOAD_GENERATOR = "waysay map get 1"
+DOWNLOAD_AERODROMES_M = 10_000.0
+
 MOST_NODES = 3_000_000
 MOST_TEXT_BYTES = 400_000_000
 # Each holds about MOST_NODES, so that a whole country is refused before any of it is read.

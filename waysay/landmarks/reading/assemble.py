@@ -9,12 +9,16 @@ from shapely.geometry.base import BaseGeometry
 
 from waysay.landmarks.place import Place
 from waysay.landmarks.position import Projection
+from waysay.landmarks.reading import DOWNLOAD_AERODROMES_M, DOWNLOAD_GENERATOR
 from waysay.landmarks.reading.area import choose_projection, mapped_area
 from waysay.landmarks.reading.extract import Extract, Member, Tags
 from waysay.landmarks.reading.rings import Edge, repair
 from waysay.landmarks.reading.survey import Survey
 from waysay.landmarks.reading.tags import is_area, is_area_relation, is_building, name_of, restricts_passage
 from waysay.landmarks.ways import Way
+
+_MOST_LOOSE_NODES = 1_000
+_MOST_LOOSE_SHARE = 0.1
 
 
 def assemble(extract: Extract) -> Survey:
@@ -23,8 +27,12 @@ def assemble(extract: Extract) -> Survey:
     ways = _Ways(extract, nodes)
     whole, cut = _shape_ways(extract, ways)
     features = [*_shape_nodes(extract, nodes), *whole]
+    _check_whole(extract, ways)
     known = [Place("", "", extract.way_tags[id_], ways.lines(id_)) for id_ in cut]
-    area = mapped_area(extract.boxes, [*features, *known], nodes.projection)
+    if not features and not known:
+        raise ValueError("it holds no tagged objects")
+    downloaded = extract.generator == DOWNLOAD_GENERATOR
+    area = mapped_area(extract.boxes, [*features, *known], nodes.projection, whole_box=downloaded)
     edge = Edge(area)
     for id_ in cut:
         tags = extract.way_tags[id_]
@@ -43,6 +51,7 @@ def assemble(extract: Extract) -> Survey:
         ],
         barriers={id_: tags for id_, tags in extract.node_tags.items() if restricts_passage(tags)},
         timestamp=extract.timestamp,
+        aerodromes_within_m=DOWNLOAD_AERODROMES_M if downloaded else 0.0,
     )
 
 
@@ -110,6 +119,18 @@ class _Ways:
         owners = np.repeat(np.arange(len(ids)), ends - starts)
         shifts = ends - np.cumsum(ends - starts)
         return self.xy[np.arange(len(owners)) + shifts[owners]], owners
+
+
+def _check_whole(extract: Extract, ways: _Ways) -> None:
+    """Refuse a file that parses but has lost its buildings, and so would look like open ground."""
+    shapeless = sum(not ways.runs(id_) for id_ in extract.way_tags)
+    if shapeless > len(extract.way_tags) / 2:
+        raise ValueError("most of its ways lack their nodes (in Overpass, end with `out body; >; out skel;`)")
+    # A PBF file cut between two blocks is still valid. Ways come after nodes, so it is ways that go.
+    nodes = np.array(extract.node_ids)
+    loose = len(np.setdiff1d(nodes, ways.node_ids)) - len(extract.node_tags)
+    if loose > max(_MOST_LOOSE_NODES, len(nodes) * _MOST_LOOSE_SHARE):
+        raise ValueError(f"it seems to be cut short or filtered, as {loose:,} of its nodes belong to no way")
 
 
 def _feature(id_: str, tags: Tags, geometry: BaseGeometry) -> Place:

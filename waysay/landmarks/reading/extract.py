@@ -1,8 +1,9 @@
 """What an OpenStreetMap file holds, whatever its encoding."""
 
 from array import array
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from waysay.landmarks.reading import MOST_NODES, too_large
 
@@ -39,6 +40,14 @@ class Extract:
         self.lons.append(lon)
         self.lats.append(lat)
 
+    def add_inline_node(self, id_: int | None, point: Mapping[str, Any]) -> int:
+        """Add a node that Overpass wrote inside its way. One with no id is numbered by its position."""
+        lon, lat = float(point["lon"]), float(point["lat"])
+        if id_ is None:
+            id_ = -(round((lat + 91) * 1e7) << 32 | round((lon + 180) * 1e7))
+        self.add_node(id_, lon, lat)
+        return id_
+
     def add_way(self, id_: int, nodes: list[int], tags: Tags) -> None:
         # Overpass's usual `out body; >; out skel;` repeats objects without their tags.
         if nodes:
@@ -49,3 +58,9 @@ class Extract:
     def add_relation(self, id_: int, members: list[Member], tags: Tags) -> None:
         if tags:
             self.relations[id_] = members, tags
+
+
+def check_remark(remark: str) -> None:
+    """Refuse an Overpass answer that ran out of time or memory: it looks whole, with buildings missing."""
+    if "error" in remark:
+        raise ValueError(f"Overpass did not finish the query ({remark.strip()}); ask for a smaller area")

@@ -1,11 +1,13 @@
 """The .osm.pbf format, through pyosmium."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 
 import osmium
 
 from waysay.landmarks.reading.extract import Extract, Member
 
+_NEVER = datetime.fromtimestamp(0, UTC)
 _MEMBER_TYPES = {"n": "node", "w": "way", "r": "relation"}
 
 
@@ -21,8 +23,7 @@ def read_pbf(path: Path) -> Extract:
     if (box := header.box()).valid():
         extract.boxes.append((box.bottom_left.lon, box.bottom_left.lat, box.top_right.lon, box.top_right.lat))
     extract.generator = header.get("generator")
-    newest = collector.newest_edit
-    edited = newest.isoformat() if newest and newest.year > 1970 else ""
+    edited = collector.newest_edit.isoformat() if collector.newest_edit > _NEVER else ""
     extract.timestamp = header.get("osmosis_replication_timestamp") or edited
     return extract
 
@@ -46,7 +47,7 @@ class _Collector:
 
     def __init__(self) -> None:
         self.extract = Extract()
-        self.newest_edit = None
+        self.newest_edit = _NEVER
 
     def node(self, node: osmium.osm.Node) -> None:
         self.extract.node_tags[node.id] = self._tags(node)
@@ -60,6 +61,6 @@ class _Collector:
 
     def _tags(self, item: osmium.osm.OSMObject) -> dict[str, str]:
         edited = item.timestamp
-        if self.newest_edit is None or edited > self.newest_edit:
+        if edited > self.newest_edit:
             self.newest_edit = edited
         return dict(iter(item.tags))

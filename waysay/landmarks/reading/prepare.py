@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ def prepare(path: Path) -> dict[str, dict[str, np.ndarray]]:
     if not survey.features:
         raise BadInput(f"The map {path} holds no tagged objects.")
     summary = {
-        "timestamp": np.array(survey.timestamp),
+        "timestamp": np.array(_utc(survey.timestamp)),
         "aerodromes_within_m": np.array(survey.aerodromes_within_m),
     }
     if survey.projection is not None:
@@ -32,6 +33,14 @@ def prepare(path: Path) -> dict[str, dict[str, np.ndarray]]:
         "ways": pack_ways(survey.ways, survey.barriers),
         "summary": summary,
     }
+
+
+def _utc(timestamp: str) -> str:
+    try:
+        moment = datetime.fromisoformat(timestamp)
+    except ValueError:
+        return ""
+    return moment.replace(tzinfo=moment.tzinfo or UTC).isoformat()
 
 
 def _places(features: Sequence[Place]) -> list[Place]:

@@ -12,13 +12,14 @@ _LEAST_REACH_M = 60.0
 _MOST_BUILDING_REACH_M = 150.0
 _MOST_FLARE_M = 25.0
 _THINNEST_M = 0.5
+_GRID_M = 0.001
 _MOST_CHAINS = 2_000
 
 
 def repair(geometry: BaseGeometry) -> BaseGeometry:
     """Return valid polygons that cover an outline which crosses itself or encloses nothing."""
     valid = shapely.make_valid(geometry, method="structure", keep_collapsed=False)
-    if valid.is_empty:
+    if valid.area < _THINNEST_M**2 / 100:
         return shapely.multipoints(shapely.get_coordinates(geometry)).convex_hull.buffer(_THINNEST_M, 2)
     return valid
 
@@ -45,7 +46,7 @@ class Edge:
                 extras += [_flare(run[-1], detour[0]), _flare(following[0], detour[-1])]
         if building:
             extras.append(_polygon(known))
-        return shapely.union_all([_polygon(np.concatenate(outline)), *extras])
+        return _union([_polygon(np.concatenate(outline)), *extras])
 
     def multipolygon(
         self, outer: Sequence[np.ndarray], inner: Sequence[np.ndarray], *, building: bool
@@ -57,7 +58,7 @@ class Edge:
         # A cut hole is left filled: nothing says where it ends, and too solid is the safe mistake.
         holes = [_polygon(ring) for ring in _merge(inner)[0]]
         if not holes:
-            return shapely.union_all(solids)
+            return _union(solids)
         # A hole is taken only out of larger outlines, which keeps an island that lies inside it.
         tree = shapely.STRtree(holes)
         pierced = [
@@ -65,7 +66,7 @@ class Edge:
             for solid in solids
             for near in [tree.geometries[tree.query(solid)]]
         ]
-        return shapely.union_all(pierced)
+        return _union(pierced)
 
     def _detour(self, start: np.ndarray, end: np.ndarray, reach_m: float) -> np.ndarray:
         """Return points that lead from `start` to `end` outside the map, or none if a straight line will do."""
@@ -80,6 +81,12 @@ class Edge:
             return shapely.get_coordinates(substring(frame, from_m, to_m))
         leave_m, enter_m = (frame.length, 0) if from_m > to_m else (0, frame.length)
         return shapely.get_coordinates([substring(frame, from_m, leave_m), substring(frame, enter_m, to_m)])
+
+
+def _union(polygons: Sequence[BaseGeometry]) -> BaseGeometry:
+    # Outlines that run along the frame touch within rounding error, which only a grid makes valid.
+    merged = shapely.union_all(shapely.set_precision(np.array(polygons, dtype=object), _GRID_M))
+    return shapely.set_precision(merged, 0)
 
 
 def _polygon(points: np.ndarray) -> BaseGeometry:

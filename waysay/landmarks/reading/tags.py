@@ -1,6 +1,7 @@
 """What an object's tags say about its shape, and whether anyone would refer to it."""
 
 from collections.abc import Mapping
+from typing import Any
 
 # https://wiki.openstreetmap.org/wiki/Map_features
 KIND_KEYS = frozenset(
@@ -55,6 +56,19 @@ _AREA_VALUES = {
 _NETWORK_KEYS = ("highway", "waterway", "railway")
 
 
+def as_tags(properties: Mapping[str, Any]) -> dict[str, str]:
+    """Spell JSON or table values as OSM would, leaving out those that are empty or nested."""
+    tags = {}
+    for key, value in properties.items():
+        if isinstance(value, bool):
+            tags[key] = "yes" if value else "no"
+        elif isinstance(value, int | float) and value == value:  # NaN is a table's empty cell
+            tags[key] = str(value).removesuffix(".0")
+        elif isinstance(value, str) and value.strip():
+            tags[key] = value.strip()
+    return tags
+
+
 def name_of(tags: Mapping[str, str]) -> str:
     """Return the name to show, or "" for something that has none."""
     for key in _NAME_KEYS:
@@ -66,6 +80,11 @@ def name_of(tags: Mapping[str, str]) -> str:
 def is_building(tags: Mapping[str, str]) -> bool:
     """Tell whether this is a building or a part of one."""
     return tags.get("building", "no") != "no" or tags.get("building:part", "no") != "no"
+
+
+def is_ground_cover(tags: Mapping[str, str]) -> bool:
+    """Tell whether this says what fills a piece of ground, such as a park, a lake or a campus."""
+    return not is_building(tags) and "boundary" not in tags and is_area(tags, closed=False)
 
 
 def is_area(tags: Mapping[str, str], *, closed: bool) -> bool:
