@@ -1,0 +1,125 @@
+"""Sentence embeddings: all-MiniLM-L6-v2 on ONNX Runtime, or any sentence-transformers model."""
+
+import functools
+import hashlib
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from waysay._files import replacing
+from waysay.errors import BadInput
+from waysay.landmarks.folders import cache_folder
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_MOST_TOKENS = 48
+_BATCH = 32
+
+
+class Encoder:
+    """The default model. Nothing is fetched or loaded until it is needed."""
+
+    key = "minilm-l6-int8"
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """Return a unit vector for each text."""
+        tokens = [encoding.ids for encoding in self._tokenizer.encode_batch(list(texts))]
+        lengths = np.array([len(ids) for ids in tokens])
+        vectors = np.zeros((len(texts), 384), dtype=np.float32)
+        # Texts of one length go together, so that no time is spent on padding.
+        for length in np.unique(lengths):
+            rows = np.flatnonzero(lengths == length)
+            for batch in np.split(rows, range(_BATCH, len(rows), _BATCH)):
+                ids = np.array([tokens[row] for row in batch], dtype=np.int64)
+                inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
+                vectors[batch] = self._session.run(None, inputs)[0].mean(axis=1)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    def knows(self, word: str) -> bool:
+        """Whether a word is common enough to be in the model's vocabulary, and so is unlikely to be a typo."""
+        return len(self._tokenizer.encode(word, add_special_tokens=False).ids) == 1
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        tokenizer = _load("tokenizer.json", Tokenizer.from_file)
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(_MOST_TOKENS)
+        return tokenizer
+
+    @cached_property
+    def _session(self) -> Any:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        return _load(
+            "onnx/model_quantized.onnx",
+            lambda path: onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"]),
+        )
+
+
+class _SentenceTransformer(Encoder):
+    def __init__(self, name: str):
+        try:
+            from sentence_transformers import SentenceTransformer
+        except ImportError as error:
+            raise BadInput("Another encoder needs the train extra: pip install 'waysay[train]'.") from error
+        try:
+            self._model = SentenceTransformer(name, device="cpu")
+        except Exception as error:  # the hub, the config and the weights each fail in their own way
+            raise BadInput(f"Cannot load the encoder {name}: {_first_line(error)}") from error
+        # A folder can be retrained in place, so its vectors are filed under what it computes.
+        self.key = hashlib.sha256(self.embed(["a place on a map"]).round(3).tobytes()).hexdigest()[:16]
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        return np.asarray(self._model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False))
+
+    def knows(self, word: str) -> bool:
+        return len(self._model.tokenizer.tokenize(word)) == 1
+
+
+@functools.cache
+def load_encoder(name: str | None = None) -> Encoder:
+    """Return the default encoder, or a sentence-transformers model by name or folder."""
+    return Encoder() if name in (None, DEFAULT_MODEL) else _SentenceTransformer(str(name))
+
+
+def _load(file: str, read: Any) -> Any:
+    """Read one of the default model's files from Waysay's cache, fetching it only if it is not there."""
+    path = cache_folder() / "encoder" / Path(file).name
+    if not path.is_file():
+        path = _fetch(file, path)
+    try:
+        return read(str(path))
+    except Exception as error:  # neither library has a common base class for a bad file
+        raise BadInput(f"The encoder file {path} is damaged. Delete it and run again.") from error
+
+
+def _fetch(file: str, copy: Path) -> Path:
+    import huggingface_hub
+
+    try:
+        source = huggingface_hub.try_to_load_from_cache(DEFAULT_MODEL, file)
+        if not isinstance(source, str):
+            source = huggingface_hub.hf_hub_download(DEFAULT_MODEL, file)
+    except Exception as error:  # the hub passes on its HTTP library's errors, which vary by version
+        raise BadInput(
+            f"Cannot download {DEFAULT_MODEL} (23 MB, needed once). Connect to the internet and run again. "
+            f"{_first_line(error)}"
+        ) from error
+    # With a copy of our own, later runs need not import huggingface_hub, which takes a third of a second.
+    try:
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(copy) as draft:
+            draft.write_bytes(Path(source).read_bytes())
+    except (OSError, BadInput):
+        return Path(source)
+    return copy
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]

@@ -1,0 +1,59 @@
+"""How well a span of a command reads as exactly one place, for choosing where a phrase starts and ends."""
+
+from waysay.errors import Refusal
+from waysay.landmarks.resolver.grammar import purpose, quantify, relations, without_article
+from waysay.landmarks.resolver.lookup import Lookup
+from waysay.landmarks.resolver.words import ARTICLES, LINKING, stem, stems
+
+_ABSENT_KIND = 0.7  # well formed, though the map has none
+_UNKNOWN = 0.1
+_DEEPEST = 2
+
+
+def fit(text: str, lookup: Lookup, depth: int = 0) -> float:
+    """Score a span from 0 to 1 by its words alone, with no model run and no geometry."""
+    best = _fit_plain(text, lookup)
+    if best > 0.9 or depth >= _DEEPEST:
+        return best
+    text = without_article(text)
+    for inner in {quantify(text).text, purpose(text) or text} - {text}:
+        best = max(best, 0.98 * fit(inner, lookup, depth + 1))
+    for relation in relations(text):
+        score = 0.95
+        for part in filter(None, (relation.subject, *relation.anchors)):
+            if score > best:
+                score = min(score, 0.95 * fit(part, lookup, depth + 1))
+        best = max(best, score)
+    return round(best, 3)
+
+
+def _fit_plain(text: str, lookup: Lookup) -> float:
+    words = stems(text)
+    if not words or LINKING.issuperset(words):
+        return 0.0
+    try:
+        found = lookup.plain(text)
+    except Refusal:
+        return _ABSENT_KIND
+    if found and found.table is not lookup.finder.places:
+        return float(found.scores[0]) ** 3
+    readings = lookup.finder.read(text)
+    name: tuple[str, ...] = ()
+    if found and found.is_named:
+        best = next((each for each in readings.named if each.row == found.rows[0]), None)
+        name = tuple(map(stem, lookup.finder.index.texts[best.text_id].split())) if best else ()
+        # Cubing spreads out the scores: a fragment of a name falls well below the whole.
+        score = (
+            float(found.scores[0]) ** 3 * (0.6 if best and best.loose else 1) * (0.8 if found.rivals else 1)
+        )
+    elif found:
+        score = float(found.scores[0])
+    elif readings.kind:
+        score = _ABSENT_KIND
+    else:
+        score = max(_UNKNOWN, 0.4 * max((each.score for each in readings.named[:1]), default=0))
+    dangles = (words[-1] in LINKING and name[-1:] != words[-1:]) or (
+        words[0] in LINKING - ARTICLES and name[:1] != words[:1]
+    )
+    joins = "and" in words and "and" not in name and not readings.kind
+    return round(score * (0.4 if dangles else 1) * (0.7 if joins else 1), 3)

@@ -1,0 +1,143 @@
+"""The shape of a phrase: "every", "another", and the relation that joins a place to another."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from waysay.landmarks.resolver.words import stem
+from waysay.quantities import read_length_m
+
+BEARINGS_DEG = {
+    **{"north": 0, "northeast": 45, "east": 90, "southeast": 135},
+    **{"south": 180, "southwest": 225, "west": 270, "northwest": 315},
+}
+_DIRECTION = r"(?P<direction>(?:north|south)[ -]?(?:east|west)|north|south|east|west)"
+_ARTICLE = re.compile(r"^(?:the|an?|any(?: of the)?|some|one of the|that|this|my|our) +(?=\S)", re.I)
+_EACH = re.compile(r"(?:every(?: single)?|(?:each|all|both)(?: one)?(?: of)?(?: the)?) +(.+)", re.I)
+_ANOTHER = re.compile(r"(?:another|(?:some |any )?other|different|second) +(.+)", re.I)
+_PURPOSE = re.compile(
+    r"(?:somewhere|someplace|anywhere|(?:some )?(?:place|spot|shop|store)s?|(?=where))"
+    r" ?(?:to|for|where|that|which|(?=selling|serving))? (?:(?:i|we|you|one|they|people) )?(?:can |could )?"
+    r"(?:(?:get|buy|grab|have|find|purchase|pick up|order|see|watch|catch|withdraw|take out|play|go|eat|drink"
+    r"|sells?|selling|serves?|serving|has|makes?|does|do|fill up (?:on|with)) )?(?:some |an? |my |the )?(.+)",
+    re.I,
+)
+_NTH = r"(?:(?P<nth>second|third|fourth|fifth|\d{1,2}(?:st|nd|rd|th)|next)[ -])?"
+_EXTREME = rf"{_NTH}(?:(?P<nearest>nearest|closest)|(?P<farthest>f[au]rthest(?: away)?|most distant))"
+_RELATIONS = {
+    "next to": r"(?:right )?(?:next (?:door )?to|beside|adjacent to|by|alongside|outside(?: of)?|behind"
+    r"|in front of|at the back of)",
+    "near": r"near(?: to)?|nearby|close (?:to|by)|around|not far from|off(?: of)?",
+    "opposite": r"opposite(?: to| of)?|across (?:the (?:street|road) )?from|facing",
+    "at the corner of": r"(?:at|on) the (?:corner|intersection|junction) of",
+    "on": r"on|along",
+    "in": r"in|inside(?: of)?|within|at",
+}
+_LENGTH = r"(?:about |around |roughly )?(?P<length>.+?)"
+
+
+@dataclass(frozen=True)
+class Quantified:
+    """A phrase without its "every" or "another"."""
+
+    text: str
+    each: bool = False
+    another: bool = False
+
+
+@dataclass(frozen=True)
+class Relation:
+    """A `subject`, or with none a bare spot, placed by its `anchors`, or with none by the vehicle."""
+
+    word: str
+    subject: str = ""
+    anchors: tuple[str, ...] = ()
+    length_m: float | None = None
+    nth: int = 1
+
+
+def without_article(text: str) -> str:
+    """Drop a leading "the", "a" or "any"."""
+    return _ARTICLE.sub("", text.strip(" ,"))
+
+
+def quantify(text: str) -> Quantified:
+    """Take "every" or "another" off the front of a phrase."""
+    if found := _EACH.fullmatch(text):
+        return Quantified(found[1], each=True)
+    found = _ANOTHER.fullmatch(text)
+    if found and not re.match(_EXTREME, text, re.I):
+        return Quantified(found[1], another=True)
+    return Quantified(text)
+
+
+def purpose(text: str) -> str | None:
+    """Return "coffee" for "somewhere to get coffee"."""
+    found = _PURPOSE.fullmatch(text)
+    return found[1] if found else None
+
+
+def relations(text: str) -> Iterator[Relation]:
+    """Yield each way to read a phrase as a relation, the likeliest first."""
+    for pattern in (
+        rf"{_EXTREME} (?P<subject>.+?)(?: (?:to|from) (?P<anchor>.+))?",
+        rf"(?P<subject>.+?) (?:that is |which is |that's )?{_EXTREME}(?: (?:to |from )?(?P<anchor>.+))?",
+    ):
+        if found := re.fullmatch(pattern, text, re.I):
+            nth = 2 if found["nth"] == "next" else int(stem((found["nth"] or "1").lower()))
+            word = "nearest" if found["nearest"] else "farthest"
+            yield Relation(word, found["subject"], _anchors(found["anchor"]), nth=max(nth, 1))
+    if found := re.fullmatch(rf"{_DIRECTION}(?:ern)?[ -]?most (?P<subject>.+)", text, re.I):
+        yield Relation(f"{_direction(found)}most", found["subject"])
+    if found := re.fullmatch(r"(?:(.+?) )??(?:(?:half ?way|midway|in) )?between (.+)", text, re.I):
+        for first, second in _cuts(found[2], "and|&"):
+            yield Relation("between", _subject(found[1]), (first, second))
+    if found := re.fullmatch(r"(?:corner|intersection|junction) of (.+)", text, re.I):
+        for first, second in _cuts(found[1], "and|&|with"):
+            yield Relation("at the corner of", "", (first, second))
+    yield from _compass(text)
+    if found := re.fullmatch(rf"(?P<subject>.+?) within {_LENGTH}(?: of (?P<anchor>.+))?", text, re.I):
+        if length_m := read_length_m(found["length"]):
+            yield Relation("within", found["subject"], _anchors(found["anchor"]), length_m)
+    for word, wording in _RELATIONS.items():
+        lead = r"(?:(?:that is|which is|that's|located|situated) )?"
+        for subject, anchor in _cuts(text, rf"{lead}(?:{wording})"):
+            if word == "at the corner of":
+                yield from (Relation(word, subject, pair) for pair in _cuts(anchor, "and|&|with"))
+            else:
+                yield Relation(word, subject, _anchors(anchor))
+
+
+def _compass(text: str) -> Iterator[Relation]:
+    pattern = (
+        rf"(?:(?P<before>.+?) )??(?:just |due |directly |to the |on the )?{_DIRECTION}"
+        r"(?P<side> side| end| edge| corner)?(?: (?:of|from) (?P<anchor>.+))?"
+    )
+    if not (found := re.fullmatch(pattern, text, re.I)):
+        return
+    words = (found["before"] or "").split()
+    cut = next((n for n in range(len(words)) if read_length_m(" ".join(words[n:]))), len(words))
+    length_m = read_length_m(" ".join(words[cut:]))
+    subject = _subject(re.sub(r"\b(?:about|around|roughly)$", "", " ".join(words[:cut])))
+    if subject or length_m or found["anchor"]:
+        word = _direction(found) + (" side" if found["side"] else "")
+        yield Relation(word, subject, _anchors(found["anchor"]), length_m)
+
+
+def _direction(found: re.Match[str]) -> str:
+    return re.sub("[ -]", "", found["direction"].lower())
+
+
+def _subject(text: str | None) -> str:
+    text = (text or "").strip()
+    return "" if text.lower() in ("point", "spot", "area", "somewhere", "position", "midpoint") else text
+
+
+def _anchors(text: str | None) -> tuple[str, ...]:
+    is_vehicle = not text or text.lower() in ("here", "me", "us", "you", "the start", "start", "the drone")
+    return () if is_vehicle or not text else (text,)
+
+
+def _cuts(text: str, wording: str) -> Iterator[tuple[str, str]]:
+    for found in re.finditer(rf" (?:{wording}) ", text, re.I):
+        yield text[: found.start()], text[found.end() :]

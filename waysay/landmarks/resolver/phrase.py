@@ -1,0 +1,52 @@
+"""A phrase, cut into weighted words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from waysay.landmarks.resolver.index import COMMON_WEIGHT, LINKING_WEIGHT, VAGUE_WEIGHT, Index
+from waysay.landmarks.resolver.kinds import Mention, all_kinds, longest
+from waysay.landmarks.resolver.words import ARTICLES, fold, split, stem
+
+
+@dataclass(frozen=True, eq=False)
+class Phrase:
+    """`essential` marks the words that a place must account for. `mentions` are the kinds asked for."""
+
+    words: tuple[str, ...]
+    stems: tuple[str, ...]
+    weights: np.ndarray
+    essential: np.ndarray
+    mentions: tuple[Mention, ...]
+    capitalised: frozenset[str]
+
+    @classmethod
+    def read(cls, text: str, index: Index, guesses: Sequence[Mention] = ()) -> Self:
+        """Read text against a map's words. `guesses` are kinds that it may ask for in unlisted words."""
+        words = fold(text)
+        stems = tuple(map(stem, words))
+        mentions = (*all_kinds().mentions(stems), *guesses)
+        weights = np.array([index.weight(word) for word in stems])
+        for mention in longest(mentions):
+            if mention.end - mention.start > 1:
+                weights[mention.start : mention.end] = COMMON_WEIGHT
+        if len(words) > 1 and len(words[-1]) == 1:
+            weights[-1] = max(weights[-1], COMMON_WEIGHT)  # the "A" of "Block A" is no article
+        essential = weights > VAGUE_WEIGHT
+        if not essential.any():
+            essential = weights > LINKING_WEIGHT
+        capitalised = frozenset(word.lower() for word in split(text) if not word.islower())
+        return cls(words, stems, weights, essential, mentions, capitalised)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def is_exactly(self, text: str) -> bool:
+        """Whether these are the words of a folded text, give or take its article."""
+        return _bare(self.words) == _bare(tuple(text.split()))
+
+
+def _bare(words: tuple[str, ...]) -> tuple[str, ...]:
+    return words[1:] if len(words) > 1 and words[0] in ARTICLES else words

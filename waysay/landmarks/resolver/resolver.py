@@ -1,0 +1,140 @@
+"""The resolver's three answers: these places, not found, or a question."""
+
+import functools
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from waysay.errors import NotFound, Refusal
+from waysay.landmarks.map import Map
+from waysay.landmarks.place import Places
+from waysay.landmarks.position import Position
+from waysay.landmarks.resolver.encoder import load_encoder
+from waysay.landmarks.resolver.finder import Finder
+from waysay.landmarks.resolver.fit import fit
+from waysay.landmarks.resolver.grammar import Quantified, quantify, without_article
+from waysay.landmarks.resolver.index import Index, build_index, index_version
+from waysay.landmarks.resolver.lookup import Lookup, ambiguity, candidates_of
+from waysay.landmarks.resolver.meaning import Meanings
+from waysay.landmarks.resolver.selection import Match, Selection
+from waysay.landmarks.resolver.words import fold
+
+LONGEST_PHRASE, MOST_WORDS = 300, 30
+_WORTH_SUGGESTING = 0.45
+_MEANING_WEIGHT = 0.3
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """The places at which a phrase is true, best first, with no runners-up.
+
+    `each` asks for a visit to every one of them, and `another` for one that has not been visited yet.
+    """
+
+    matches: tuple[Match, ...]
+    each: bool
+    another: bool
+    description: str
+
+
+class Resolver:
+    """Finds what phrases mean on a map. `encoder` is a sentence-transformers name or folder."""
+
+    def __init__(self, city: Map, encoder: str | None = None):
+        self.city = city
+        self._meanings = Meanings(load_encoder(encoder))
+        self._resolve = functools.lru_cache(maxsize=256)(self._resolution)
+        self._fit = functools.lru_cache(maxsize=4096)(lambda phrase: fit(phrase, self._lookup))
+
+    def resolve(self, phrase: str, *, origin: Position | None = None, avoided: bool = False) -> Resolution:
+        """Return the places that a phrase means, or raise NotFound or Ambiguous.
+
+        `origin` is where "nearest" and "200 m east" are taken from, by default the middle of the map.
+        An `avoided` phrase gives every place that could be meant, and so is never asked about.
+        """
+        return self._resolve(phrase, origin, avoided)
+
+    def rank(self, phrase: str, limit: int = 5) -> list[Match]:
+        """Return the places that are most like a phrase, however unlike it they are."""
+        text = _tidy(phrase)
+        if not text:
+            return []
+        try:
+            chosen, _ = self._select(text, self._lookup)
+        except Refusal:
+            chosen = None
+        ranked = chosen.matches(limit) if chosen else []
+        if len(ranked) < limit:
+            ceiling = min((match.score for match in ranked), default=1.0)
+            others = self._alike(text, by_meaning=True).matches(limit + len(ranked))
+            taken = {match.place for match in ranked}
+            ranked += [Match(m.place, min(m.score, ceiling)) for m in others if m.place not in taken]
+        return ranked[:limit]
+
+    def fit(self, phrases: list[str]) -> list[float]:
+        """Say, from 0 to 1, how well each whole phrase describes one place or kind. Runs no model."""
+        return [self._fit(text) if (text := _tidy(phrase)) else 0.0 for phrase in phrases]
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        city = self.city
+        index = Index(city.cached(f"resolver-index-{index_version()}", lambda: build_index(city.places)))
+        taught = Finder(Places.of(city.taught), Index(build_index(city.taught)), self._meanings)
+        return Lookup(city, Finder(city.places, index, self._meanings), taught if city.taught else None)
+
+    def _resolution(self, phrase: str, origin: Position | None, avoided: bool) -> Resolution:
+        text = _tidy(phrase)
+        if not text:
+            raise NotFound(f"Name a place in 1 to {MOST_WORDS} words.", phrase=phrase)
+        try:
+            chosen, said = self._select(text, replace(self._lookup, origin=origin, generous=avoided))
+        except Refusal as refusal:
+            refusal.phrase = phrase
+            raise
+        if not chosen:
+            raise self._not_found(text, phrase)
+        if chosen.rivals and not said.each:
+            raise ambiguity(chosen, phrase)
+        return Resolution(tuple(chosen.matches()), said.each, said.another, chosen.describe(each=said.each))
+
+    def _select(self, text: str, lookup: Lookup) -> tuple[Selection | None, Quantified]:
+        said = quantify(without_article(text))
+        if said.each or said.another:
+            whole = lookup.plain(text)
+            if not (whole and whole.is_named and whole.scores[0] > 0.85):  # as "All Saints" is
+                return replace(lookup, every=said.each).select(said.text), said
+        return lookup.select(text), Quantified(text)
+
+    def _not_found(self, text: str, phrase: str) -> NotFound:
+        alike = self._alike(text, by_meaning=False)
+        candidates = candidates_of(alike.keep(alike.scores >= _WORTH_SUGGESTING), 3)
+        advice = "Check the name, or use a map that covers it."
+        if candidates:
+            advice = f"The closest is {candidates[0]['description']}."
+        return NotFound(f'Nothing on this map fits "{text}". {advice}', phrase=phrase, candidates=candidates)
+
+    def _alike(self, text: str, *, by_meaning: bool) -> Selection:
+        """Score every place by the words that it accounts for and, if asked, by cosine similarity."""
+        places = self.city.places
+        readings = self._lookup.finder.read(text)
+        scores = np.zeros(len(places))
+        described = readings.partly_described()
+        scores[described.rows] = described.scores
+        for named in readings.named:
+            scores[named.row] = max(named.score, scores[named.row])
+        if by_meaning:
+            name = f"resolver-vectors-{self._meanings.encoder.key}-{index_version()}"
+            embedded = self.city.cached(name, lambda: self._meanings.embed_places(list(places)))
+            cosines = np.maximum(embedded["vectors"].astype(np.float32) @ self._meanings.vector(text), 0)
+            scores *= 1 - _MEANING_WEIGHT
+            scores[embedded["rows"]] += _MEANING_WEIGHT * cosines[embedded["text_ids"]]
+        rows = np.flatnonzero(scores)
+        rows = rows[np.argsort(-scores[rows], kind="stable")]
+        return Selection(places, rows, scores[rows])
+
+
+def _tidy(phrase: str) -> str:
+    """Return a phrase on one line, or "" if it has no words or too many."""
+    text = " ".join(phrase.split()).strip(' ,;:!?"')
+    return text if len(text) <= LONGEST_PHRASE and 0 < len(fold(text)) <= MOST_WORDS else ""

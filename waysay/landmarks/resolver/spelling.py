@@ -1,0 +1,129 @@
+"""Which of a map's words a said word may be: the same, misspelt, misheard, cut short or run together."""
+
+import bisect
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import jellyfish
+from rapidfuzz import process
+from rapidfuzz.distance import OSA, JaroWinkler
+
+from waysay.landmarks.resolver.index import COMMON_WEIGHT, Index
+from waysay.landmarks.resolver.words import COMMANDING, LINKING, stem
+
+_FAINTEST = 0.55
+# Among this few words a loose likeness is seldom chance.
+_SMALL_VOCABULARY = 800
+
+
+@dataclass(frozen=True)
+class Link:
+    """Said words `start` to `end` may be a word on the map. `part` numbers the words of a run-together one."""
+
+    start: int
+    end: int
+    word_id: int
+    similarity: float
+    part: int = 0
+
+
+class Speller:
+    """Finds the words of one index. `knows` tells a real word from a likely typo."""
+
+    def __init__(self, index: Index, knows: Callable[[str], bool]):
+        self._index, self._knows = index, knows
+        self._alike = functools.lru_cache(maxsize=4096)(self._find_alike)
+        self._parts = functools.lru_cache(maxsize=4096)(self._find_parts)
+        self._joined = functools.lru_cache(maxsize=4096)(self._find_joined)
+
+    def links(self, words: Sequence[str]) -> Iterator[Link]:
+        """Yield every way in which folded words may be the map's."""
+        for start, word in enumerate(words):
+            for word_id, similarity in self._alike(word).items():
+                yield Link(start, start + 1, word_id, similarity)
+            for part, word_id in enumerate(self._parts(word)):
+                yield Link(start, start + 1, word_id, 0.97, part + 1)
+            for end in range(start + 2, min(start + 4, len(words)) + 1):
+                for word_id, similarity in self._joined(tuple(words[start:end])):
+                    yield Link(start, end, word_id, similarity)
+
+    def _find_alike(self, said: str) -> dict[int, float]:
+        index, word = self._index, stem(said)
+        found = {index.word_ids[word]: 1.0} if word in index.word_ids else {}
+        if not word.isalpha() or word in LINKING or word in COMMANDING or len(word) < 2:
+            return found
+        sound = jellyfish.metaphone(word)
+        edits = 1 if len(word) < 5 else 2 if len(word) < 10 else 3
+        near = process.extract(word, index.words, scorer=OSA.distance, score_cutoff=edits, limit=12)
+        others = {word_id for *_, word_id in near} | set(self._by_sound.get(sound, ())) | self._longer(word)
+        others |= {index.word_ids[word[:n]] for n in range(3, len(word)) if word[:n] in index.word_ids}
+        for word_id in others - found.keys():
+            other = index.words[word_id]
+            similarity = _similarity(word, other, len(sound) > 1 and sound == index.sounds[word_id])
+            if similarity > _FAINTEST and other.isalpha():
+                # "Tower" is no typo for "Power": a real word is most likely meant as it stands.
+                similarity -= 0.2 * self._knows(said) + 0.04 * (word in index.word_ids)
+                similarity += 0.3 * (1 - similarity) * (len(index.words) < _SMALL_VOCABULARY)
+                if similarity > _FAINTEST:
+                    found[word_id] = similarity
+        return found
+
+    def _find_joined(self, said: tuple[str, ...]) -> list[tuple[int, float]]:
+        word = stem("".join(said))
+        if word == stem(said[0]) or all(each.isdigit() for each in said):
+            return []
+        if word in self._index.word_ids:
+            return [(self._index.word_ids[word], 0.97)]
+        if len(said) > 2 or len(word) < 7 or min(map(len, said)) < 3 or not word.isalpha():
+            return []
+        near = process.extract(word, self._index.words, scorer=OSA.distance, score_cutoff=1, limit=3)
+        return [(word_id, 0.84) for *_, word_id in near]
+
+    def _find_parts(self, said: str) -> tuple[int, ...]:
+        """Split "wellsfargo" into words that stand side by side in some text."""
+        index = self._index
+        if len(said) < 2 or self._index.weight(stem(said)) <= COMMON_WEIGHT:
+            return ()
+        for cut in range(len(said) - 1, 0, -1):
+            if (first := index.word_ids.get(stem(said[:cut]))) is None:
+                continue
+            for text_id in index.word_texts[first][:200]:
+                words = index.texts[text_id].split()
+                for start in range(len(words) - 1):
+                    if not said.startswith(words[start]):
+                        continue
+                    for end in range(start + 2, len(words) + 1):
+                        if stem("".join(words[start:end])) == stem(said):
+                            return tuple(index.text_words[text_id][start:end].tolist())
+        return ()
+
+    def _longer(self, word: str) -> set[int]:
+        start = bisect.bisect(self._sorted, word)
+        longer = [other for other in self._sorted[start : start + 12] if other.startswith(word)]
+        return {self._index.word_ids[other] for other in longer}
+
+    @functools.cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self._index.words)
+
+    @functools.cached_property
+    def _by_sound(self) -> dict[str, list[int]]:
+        by_sound: dict[str, list[int]] = {}
+        for word_id, sound in enumerate(self._index.sounds):
+            if len(sound) > 2:
+                by_sound.setdefault(sound, []).append(word_id)
+        return by_sound
+
+
+def _similarity(said: str, other: str, sounds_alike: bool) -> float:
+    shorter, longer = sorted((said, other), key=len)
+    edits = OSA.distance(said, other)
+    # Few typos touch the first letter, unless it sounds the same.
+    spelt = 1 - edits / (len(longer) + 1) - 0.1 * (said[0] != other[0] and not sounds_alike)
+    if edits > 1:
+        spelt -= 0.06
+    heard = 0.5 * (1 + JaroWinkler.similarity(said, other)) - 0.03 * edits - 0.07 if sounds_alike else 0
+    is_cut_short = len(shorter) >= 3 and longer.startswith(shorter)
+    cut = min(0.5 + 0.045 * len(shorter), 0.85) - 0.05 * (shorter == other) if is_cut_short else 0
+    return min(max(spelt, heard, cut), 0.93)
