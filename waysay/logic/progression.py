@@ -70,7 +70,9 @@ def safety_part(formula: Formula) -> Formula:
 
 def advance(choice: Choice, letter: frozenset[str]) -> Choice:
     """Progress a choice of terms in normal form by one letter."""
-    return _least(after for term in choice for after, _ in successors(term, letter))
+    terms = _least(after for term in choice for after, _ in successors(term, letter))
+    # Once a is reached, "F(a & F b)" need not be kept as a choice beside "F b".
+    return frozenset(term for term in terms if not any(_implied(other) < _implied(term) for other in terms))
 
 
 def successors(term: Term, letter: frozenset[str]) -> list[tuple[Term, frozenset[Formula]]]:
@@ -82,6 +84,12 @@ def successors(term: Term, letter: frozenset[str]) -> list[tuple[Term, frozenset
         after = frozenset(part for part in marked if part.op != PUT_OFF and part not in renewed)
         result.append((after, frozenset(part.args[0] for part in marked if part.op == PUT_OFF)))
     return result
+
+
+@lru_cache(maxsize=4096)
+def _implied(term: Term) -> Term:
+    steps = (step for part in term if part.op == "F" for step in part.args[0].clauses if step.op == "F")
+    return term.union(*(_implied(frozenset({step})) for step in steps))
 
 
 @lru_cache(maxsize=65_536)
