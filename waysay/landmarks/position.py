@@ -53,6 +53,11 @@ class Projection:
 
     origin: Position
 
+    @property
+    def crs(self) -> str:
+        """The same plane as a PROJ string."""
+        return f"+proj=ortho +lat_0={self.origin.lat} +lon_0={self.origin.lon} +datum=WGS84 +units=m"
+
     def to_xy(self, position: Position) -> tuple[float, float]:
         """Return a position's place on the plane."""
         x, y = self.forward(position.lon, position.lat)

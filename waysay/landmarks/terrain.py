@@ -13,14 +13,6 @@ from waysay.errors import BadInput
 from waysay.landmarks.cache import Arrays
 from waysay.landmarks.position import Projection
 
-_CACHE_NAME = "terrain-v1"
-_MOST_CELLS = 4_000_000
-_FINEST_SPACING_M = 2.0
-_COARSEST_SPACING_M = 15.0
-# No ground lies outside these, so anything that does is an undeclared "no data" value.
-_LOWEST_M, _HIGHEST_M = -11_000, 9_000
-_UNITS_M = {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "us survey foot": 1200 / 3937}
-
 
 @dataclass(frozen=True, eq=False)
 class Terrain:
@@ -60,9 +52,11 @@ def read_terrain(
     except OSError as error:
         raise BadInput(f"Cannot read the terrain file {path}: {error.strerror}.") from error
     digest.update(path.name.encode())  # an .hgt tile's name is all that says where it lies
-    arrays = cached(f"{_CACHE_NAME}-{digest.hexdigest()[:32]}", lambda: _resample(path, projection, area))
+
+    def build() -> Arrays:
+        from waysay.landmarks.reading.elevation import resample
+
+        return resample(path, projection, area)
+
+    arrays = cached(f"terrain-{digest.hexdigest()[:32]}", build)
     return Terrain(arrays["grid_m"], *arrays["frame"].tolist())
-
-
-def _resample(path: Path, projection: Projection, area: BaseGeometry) -> Arrays:
-    raise NotImplementedError

@@ -1,4 +1,4 @@
-"""Choosing the reader for a file, by its first bytes: downloads arrive as `map`, `interpreter` or `export.json`."""
+"""Choosing the reader for a file by its first bytes, since downloads arrive named `map` or `interpreter`."""
 
 import bz2
 import gzip

@@ -69,7 +69,7 @@ class Edge:
         return _union(pierced)
 
     def _detour(self, start: np.ndarray, end: np.ndarray, reach_m: float) -> np.ndarray:
-        """Return points that lead from `start` to `end` outside the map, or none if a straight line will do."""
+        """Return points that lead from `start` to `end` outside the map, or none if the chord will do."""
         ends = shapely.points([start, end])
         frame = self._frames[np.argmin(shapely.distance(self._frames, ends[0]))]
         inside = shapely.intersects(self.area, ends)

@@ -1,0 +1,1 @@
+"""Downloading a site: its map from OpenStreetMap and its terrain from the Copernicus elevation model."""
