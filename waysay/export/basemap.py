@@ -1,0 +1,96 @@
+"""The quiet map under a route: water, greenery, streets and buildings."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import shapely
+from matplotlib.axes import Axes
+from shapely.geometry.base import BaseGeometry
+
+from waysay.export.colours import COLOURS
+from waysay.export.shapes import fill, stroke
+from waysay.landmarks import Map
+from waysay.landmarks.reading.tags import is_building
+
+_CACHE_NAME = "basemap-v1"
+_LAYERS: dict[str, dict[str, set[str]]] = {
+    "water": {"natural": {"water"}, "waterway": {"riverbank", "dock"}, "landuse": {"basin", "reservoir"}},
+    "coast": {"natural": {"coastline"}},
+    "stream": {"waterway": {"canal", "river", "stream"}},
+    "green": {
+        "leisure": {"garden", "golf_course", "nature_reserve", "park", "pitch", "playground"},
+        "landuse": {"cemetery", "forest", "grass", "meadow", "recreation_ground", "village_green"},
+        "natural": {"grassland", "heath", "scrub", "wood"},
+    },
+    "main road": {"highway": {"motorway", "primary", "secondary", "tertiary", "trunk"}},
+    "road": {
+        "highway": {
+            "living_street", "motorway_link", "pedestrian", "primary_link", "residential", "secondary_link",
+            "tertiary_link", "trunk_link", "unclassified",
+        }
+    },
+    "lane": {"highway": {"service", "track"}},
+    "path": {"highway": {"bridleway", "cycleway", "footway", "path", "steps"}},
+    "rail": {"railway": {"light_rail", "rail", "subway"}},
+}  # fmt: skip
+_ROAD_WIDTHS_M = {"lane": 4, "road": 8, "main road": 12}
+
+
+def draw_basemap(axes: Axes, city: Map, view: BaseGeometry, points_per_m: float) -> None:
+    """Draw what lies in a rectangle, and grey out what is not mapped."""
+    names = city.cached(
+        _CACHE_NAME, lambda: {"layers": np.array([_layer(each.tags) for each in city.features])}
+    )
+    rows = city.features.rows_in(view.bounds)
+    shapes, layers = city.features.geometries[rows], names["layers"][rows]
+    detail = min(1.0, points_per_m * 1.5)
+
+    axes.set_facecolor(COLOURS["land"])
+    fill(axes, _sea(shapes[layers == "coast"], view.intersection(city.area)), facecolor=COLOURS["water"])
+    fill(axes, shapes[layers == "green"], facecolor=COLOURS["green"])
+    fill(axes, shapes[layers == "water"], facecolor=COLOURS["water"])
+    stroke(axes, shapes[layers == "stream"], edgecolor=COLOURS["water"], linewidth=max(0.6, 4 * points_per_m))
+    stroke(axes, shapes[layers == "rail"], edgecolor=COLOURS["rail"], linewidth=0.6 * detail)
+    if detail > 0.2:
+        for layer, width_m in _ROAD_WIDTHS_M.items():
+            width = width_m * points_per_m + 0.8 * detail
+            stroke(axes, shapes[layers == layer], edgecolor=COLOURS["road edge"], linewidth=width)
+        stroke(axes, shapes[layers == "path"], edgecolor=COLOURS["path"], linewidth=0.45 * detail)
+    for layer, width_m in _ROAD_WIDTHS_M.items():
+        width = max(width_m * points_per_m, width_m / 12)
+        stroke(axes, shapes[layers == layer], edgecolor=COLOURS["road"], linewidth=width)
+    outline = {"edgecolor": COLOURS["building edge"], "linewidth": 0.45 * detail} if detail > 0.4 else {}
+    fill(axes, shapes[layers == "building"], facecolor=COLOURS["building"], **outline)
+    fill(axes, view.difference(city.area), facecolor=COLOURS["unmapped"], alpha=0.8)
+
+
+def _layer(tags: Mapping[str, str]) -> str:
+    if tags.get("tunnel", "no") not in ("no", "building_passage") or tags.get("location") == "underground":
+        return ""
+    if is_building(tags):
+        return "building"
+    for layer, table in _LAYERS.items():
+        if any(tags.get(key) in values for key, values in table.items()):
+            return layer
+    return ""
+
+
+def _sea(coasts: np.ndarray, within: BaseGeometry) -> np.ndarray:
+    """Return the pieces of an area that lie to the right of the coastline, as OSM draws the sea."""
+    lines = shapely.get_parts(coasts[shapely.get_dimensions(coasts) == 1])
+    if len(lines) == 0 or within.is_empty:
+        return lines
+    faces = shapely.get_parts(shapely.polygonize([shapely.union_all([*lines, within.boundary])]))
+    points, owners = shapely.get_coordinates(lines, return_index=True)
+    steps, middles = np.diff(points, axis=0), (points[1:] + points[:-1]) / 2
+    joined = owners[1:] == owners[:-1]
+    rightward = steps[joined, ::-1] * [0.01, -0.01]
+    wet, dry = (
+        np.bincount(
+            shapely.STRtree(shapely.points(middles[joined] + side)).query(faces, "contains")[0],
+            minlength=len(faces),
+        )
+        for side in (rightward, -rightward)
+    )
+    # A coast with a gap in it has the same face on both sides, and that face is left as land.
+    return faces[wet > 4 * dry]

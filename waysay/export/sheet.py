@@ -1,0 +1,66 @@
+"""What every export shows."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from waysay.landmarks import Map, Place
+    from waysay.planner.route import Route, Waypoint
+
+CREDIT = "Map data © OpenStreetMap contributors (ODbL)"
+
+Role = Literal["visit", "avoid", "other"]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A route on its map, with the places that each phrase means. The title is usually the command."""
+
+    route: "Route"
+    city: "Map"
+    places: Mapping[str, Sequence["Place"]]
+    title: str = "Route"
+    caption: str = ""
+
+    def role(self, phrase: str) -> Role:
+        """Say what the route does about a phrase. "other" is an option not taken, or a passing rule."""
+        if phrase in self.route.avoided:
+            return "avoid"
+        return "visit" if any(phrase in waypoint.visits for waypoint in self.route.waypoints) else "other"
+
+    def stops(self) -> list[tuple["Waypoint", "Place", str]]:
+        """Return each visit in order: the waypoint, the place that it is made to, and the phrase."""
+        import shapely
+
+        stops = []
+        for index, waypoint in enumerate(self.route.waypoints):
+            if self.route.loop_from is not None and self.route.loop_from < index == self.route.mission_end:
+                repeated = self.route.waypoints[self.route.loop_from].visits  # the lap's end is its start
+            else:
+                repeated = ()
+            for phrase in waypoint.visits:
+                if phrase not in repeated and (places := self.places.get(phrase)):
+                    point = shapely.Point(waypoint.x, waypoint.y)
+                    nearest = shapely.distance(point, [place.geometry for place in places]).argmin()
+                    stops.append((waypoint, places[nearest], phrase))
+        return stops
+
+    def legs(self) -> dict[str, Sequence["Waypoint"]]:
+        """Return the parts that the route has, of "route", "lap" and "way home". Each starts where the last ends."""
+        route = self.route
+        lap_from = route.mission_end if route.loop_from is None else route.loop_from
+        legs = {
+            "route": route.waypoints[: lap_from + 1],
+            "lap": route.waypoints[lap_from : route.mission_end + 1],
+            "way home": route.waypoints[route.mission_end :],
+        }
+        # A route that never leaves its start is still drawn, as a line of no length.
+        return {name: leg for name, leg in legs.items() if len(leg) > 1} or {"route": route.waypoints[:1] * 2}
+
+
+def printable(text: str) -> str:
+    """Return text on one line, without the control characters that XML and terminals cannot hold."""
+    kept = (" " if unicodedata.category(each) in ("Cc", "Cs", "Cn") else each for each in text)
+    return " ".join("".join(kept).split())
