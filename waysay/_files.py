@@ -26,3 +26,11 @@ def write_text(path: Path, text: str) -> None:
     """Write a UTF-8 file atomically."""
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a path that is plainly no place for a file, before any work is spent on its contents."""
+    if path.is_dir():
+        raise BadInput(f"Cannot write {path}: it is a folder.")
+    if not path.parent.is_dir():
+        raise BadInput(f"Cannot write {path}: there is no folder {path.parent}.")

@@ -1,6 +1,6 @@
 """What can go wrong, one class for each thing that a caller would handle differently."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 
@@ -31,6 +31,11 @@ class Refusal(WaysayError):
         self.candidates = list(candidates)
         self.phrase = phrase
 
+    def to_json(self, command: str) -> dict[str, Any]:
+        """Return what `--json` prints for this refusal."""
+        result = {"status": self.status, "command": command, "message": str(self)}
+        return {**result, "candidates": self.candidates} if self.candidates else result
+
 
 class NotUnderstood(Refusal):
     """The words are not a command, or ask for something that cannot be expressed."""
@@ -48,6 +53,16 @@ class Ambiguous(Refusal):
     """A phrase, or the whole command, has several likely meanings."""
 
     status = "ambiguous"
+
+    def settle(self, ask: "Ask | None") -> int:
+        """Return the index of the candidate that the user picks. With no answer, this refusal is raised."""
+        if ask is None or (choice := ask(self)) is None:
+            raise self
+        return choice
+
+
+#: Puts a question to the user, and returns the index of the candidate chosen, or None.
+Ask = Callable[[Ambiguous], int | None]
 
 
 class Impossible(Refusal):

@@ -32,7 +32,8 @@ def read_quantity(text: str) -> Quantity | None:
     for words, digits in {**_FRACTIONS, r"(?:a )?couple (?:of )?": "2 ", r"an? ": "one "}.items():
         text = re.sub(f"^{words}", digits, text)
     if not text[:1].isdigit():
-        text = alpha2digit(text, "en", threshold=0)
+        # Left alone, "second" would be read as an ordinal.
+        text = alpha2digit(text.replace("second", "sec"), "en", threshold=0)
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
     match = re.fullmatch(r"(\d{1,9}(?:[.,]\d+)?) ?(.*?)\.?", text)
     if not match:

@@ -137,7 +137,9 @@ def _places(part: Formula) -> list[Formula]:
 
 def _guesses(clauses: Sequence[Formula]) -> Iterator[Term]:
     """Yield terms that the clauses may hold, those that span several clauses first."""
-    links = [places[::-1] for c in clauses if len(places := _places(c)) == 2 and c == until(~places[0], places[1])]
+    links = [
+        places[::-1] for c in clauses if len(places := _places(c)) == 2 and c == until(~places[0], places[1])
+    ]
     after = {a: b for a, b in links}
     for first in [place for place in after if place not in after.values()]:
         chain = [first]

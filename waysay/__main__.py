@@ -1,0 +1,5 @@
+"""`python -m waysay`."""
+
+from waysay.cli import main
+
+main()

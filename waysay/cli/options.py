@@ -1,0 +1,72 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from waysay.cli.output import ask
+
+if TYPE_CHECKING:
+    from waysay.mission import Session
+
+Command = Annotated[
+    str | None, Argument(metavar="[COMMAND]", help="What to do. If left out, one a line from standard input.")
+]
+Ltl = Annotated[
+    str | None, Option("--ltl", metavar="FORMULA", help="A formula to use in place of a command.")
+]
+MapFile = Annotated[Path | None, Option("--map", metavar="FILE", help="The map. Default: central Helsinki.")]
+TerrainFile = Annotated[
+    Path | None, Option("--terrain", metavar="FILE", help="Ground heights: GeoTIFF or .hgt.")
+]
+Start = Annotated[
+    str | None,
+    Option("--start", metavar="LAT,LON|PLACE", help="Where to begin. Default: open ground near the centre."),
+]
+Vehicle = Annotated[Literal["drone", "ground"] | None, Option("--vehicle", help="Default: drone.")]
+ProfileFile = Annotated[Path | None, Option("--profile", metavar="FILE", help="Vehicle settings, in TOML.")]
+Altitude = Annotated[
+    float | None, Option("--altitude", metavar="METRES", help="The height, unless the command gives one.")
+]
+Finish = Annotated[
+    Literal["home", "hold", "land"] | None,
+    Option("--finish", help="How to end. Default: a drone goes home and a ground robot stops."),
+]
+Zones = Annotated[
+    list[Path] | None,
+    Option("--zones", metavar="FILE", help="No-fly areas and a site boundary: GeoJSON, KML or .plan."),
+]
+FlatGround = Annotated[bool, Option("--flat-ground", help="Your word that the site is level.")]
+Model = Annotated[Path | None, Option("--model", metavar="DIR", help="A model made by `waysay train`.")]
+Encoder = Annotated[
+    str | None,
+    Option("--encoder", metavar="NAME|DIR", help="A sentence-transformers model for the resolver."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def open_session(
+    map_file: Path | None,
+    *,
+    terrain: Path | None = None,
+    vehicle: str | None = None,
+    profile: Path | None = None,
+    zones: list[Path] | None = None,
+    model: Path | None = None,
+    encoder: str | None = None,
+    asking: bool = True,
+) -> "Session":
+    """Load what the options name."""
+    from waysay.landmarks import load_map
+    from waysay.mission import Session
+    from waysay.profile import load_profile
+
+    return Session(
+        load_map(map_file, terrain=terrain),
+        profile=load_profile(profile, vehicle=vehicle),
+        zones=zones or (),
+        model=model,
+        encoder=encoder,
+        ask=ask if asking else None,
+    )

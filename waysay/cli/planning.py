@@ -1,0 +1,145 @@
+"""`waysay translate`, `ground` and `plan`."""
+
+import io
+import sys
+from collections.abc import Callable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from waysay.cli import options, output
+from waysay.errors import BadInput, Refusal
+from waysay.logic import parse
+
+
+def translate(
+    command: options.Command = None, model: options.Model = None, as_json: options.Json = False
+) -> None:
+    """Turn a command into LTL over its own phrases. Needs no map."""
+    from waysay.nl2ltl import Parser
+
+    parser = Parser(model)
+
+    def run(text: str) -> None:
+        reading = parser.parse(text, ask=None if as_json else output.ask)
+        if as_json:
+            output.say_json(reading.to_json(text))
+            return
+        output.say(str(reading.formula))
+        if reading.settings or reading.retracted:
+            output.note(reading.readback())
+
+    _each(command, run, as_json)
+
+
+def ground(
+    command: options.Command = None,
+    map_file: options.MapFile = None,
+    start: options.Start = None,
+    vehicle: options.Vehicle = None,
+    ltl: options.Ltl = None,
+    model: options.Model = None,
+    encoder: options.Encoder = None,
+    as_json: options.Json = False,
+) -> None:
+    """Turn a command into LTL, and find the places that each phrase means on the map."""
+    command = _either(command, ltl)
+    session = options.open_session(
+        map_file, vehicle=vehicle, model=model, encoder=encoder, asking=not as_json
+    )
+
+    def run(text: str) -> None:
+        grounding = session.ground(text if ltl is None else parse(text), start=start)
+        output.say_json(grounding.to_json()) if as_json else output.show_grounding(grounding)
+
+    _each(command, run, as_json)
+
+
+def plan(
+    command: options.Command = None,
+    outputs: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write the route: .plan, .waypoints, .geojson, .gpx, .kml, .png or .svg. May be repeated.",
+        ),
+    ] = None,
+    map_file: options.MapFile = None,
+    start: options.Start = None,
+    vehicle: options.Vehicle = None,
+    altitude: options.Altitude = None,
+    finish: options.Finish = None,
+    flat_ground: options.FlatGround = False,
+    terrain: options.TerrainFile = None,
+    zones: options.Zones = None,
+    profile: options.ProfileFile = None,
+    ltl: options.Ltl = None,
+    model: options.Model = None,
+    encoder: options.Encoder = None,
+    as_json: options.Json = False,
+) -> None:
+    """Plan the shortest route that obeys a command, and check it."""
+    from waysay.mission.plans import check_output
+    from waysay.vehicle.files import SUFFIXES
+
+    command = _either(command, ltl)
+    # Mission files go first: they alone can be refused, and then no file should have been written.
+    paths = sorted(outputs or [], key=lambda path: path.suffix.lower() not in SUFFIXES)
+    for path in paths:
+        check_output(path)
+    session = options.open_session(
+        map_file,
+        terrain=terrain,
+        vehicle=vehicle,
+        profile=profile,
+        zones=zones,
+        model=model,
+        encoder=encoder,
+        asking=not as_json,
+    )
+    if paths and command is None:
+        command, *more = [line for line in _lines() if line] or [""]
+        if more:
+            raise BadInput("-o takes one command, and standard input holds several.")
+
+    def run(text: str) -> None:
+        result = session.plan(
+            text if ltl is None else parse(text), start=start, altitude_m=altitude, finish=finish
+        )
+        for path in paths:
+            result.save(path, flat_ground=flat_ground)
+        output.say_json(result.to_json()) if as_json else output.show_plan(result)
+        for path in paths:
+            output.note(f"Wrote {path}")
+
+    _each(command, run, as_json)
+
+
+def _either(command: str | None, ltl: str | None) -> str | None:
+    if command is not None and ltl is not None:
+        raise BadInput("Give a command or --ltl, not both.")
+    return command if ltl is None else ltl
+
+
+def _lines() -> Iterator[str]:
+    if sys.stdin.isatty():
+        raise BadInput("Give a command in quotes, or pipe in one command a line.")
+    return (line.strip() for line in io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace"))
+
+
+def _each(command: str | None, run: Callable[[str], None], as_json: bool) -> None:
+    """Run one command, or each line of standard input, and end with status 1 if any was refused."""
+    lines = _lines() if command is None else iter([command])
+    refused = False
+    for text in chain([next(lines, "")], lines):
+        try:
+            run(text)
+        except Refusal as refusal:
+            output.report_refusal(text, refusal, as_json=as_json)
+            refused = True
+    if refused:
+        raise typer.Exit(Refusal.exit_status)

@@ -1,0 +1,96 @@
+"""`waysay eval`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from waysay._files import check_writable, write_text
+from waysay.cli import options, output
+from waysay.errors import BadInput
+from waysay.logic import spot
+
+
+def evaluate(
+    corpora: Annotated[list[Path], Argument(metavar="FILE...", help="Labelled commands: CSV or JSON Lines.")],
+    maps: Annotated[
+        list[Path] | None,
+        Option(
+            "--maps",
+            metavar="DIR",
+            help="Where the maps are, if not beside FILE or in ../landmarks or ../maps.",
+        ),
+    ] = None,
+    map_file: Annotated[
+        Path | None, Option("--map", metavar="FILE", help="The map for rows that name none.")
+    ] = None,
+    split: Annotated[
+        Literal["test", "dev", "train", "all"] | None,
+        Option(help="Default: test if there is one, else dev, else all."),
+    ] = None,
+    cities: Annotated[
+        list[str] | None, Option("--city", metavar="NAME", help="Score only this city.")
+    ] = None,
+    answers: Annotated[
+        Path | None, Option(metavar="FILE", help="Score this file of answers instead.")
+    ] = None,
+    published: Annotated[
+        bool, Option("--published", help="Score the answers that the corpus holds instead.")
+    ] = False,
+    spoken: Annotated[bool, Option("--spoken", help="Lower-case each command and drop its commas.")] = False,
+    planning: Annotated[
+        bool, Option("--plan", help="Also plan a route, where the map has coordinates.")
+    ] = False,
+    rescoring: Annotated[bool, Option(help="Let the map choose among the best parses.")] = True,
+    report: Annotated[
+        Path | None, Option("--html", "-o", metavar="FILE", help="Write a page of the misses.")
+    ] = None,
+    model: options.Model = None,
+    encoder: options.Encoder = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score the model, or another system's answers, on labelled commands."""
+    from waysay.trainer.corpora import Case, read_corpus, select
+    from waysay.trainer.scoring.answers import Answer, AnswerFile, Maps, Pipeline, named
+    from waysay.trainer.scoring.judging import judge
+    from waysay.trainer.scoring.report import as_html, as_lines, summarise
+
+    if report:
+        check_writable(report)
+    if not spot.available():
+        output.note(
+            "Spot is not installed, so a formula counts as right only if it has the label's own clauses."
+        )
+    summaries = []
+    for path in corpora:
+        cases = select(read_corpus(path), split, cities or [])
+        if not cases:
+            raise BadInput(f"{path} has no rows in that split and city.")
+        if published and not any(case.published for case in cases):
+            raise BadInput(f"{path} holds no published answers. Name a file of them with --answers.")
+        atlas = Maps([*(maps or []), path.parent, path.parent / "../landmarks", path.parent / "../maps"])
+        answer: Callable[[Case], Answer] = (
+            (lambda case: named(case.published))
+            if published
+            else AnswerFile(answers, atlas)
+            if answers
+            else Pipeline(atlas, model=model, encoder=encoder, rescoring=rescoring, planning=planning)
+        )
+        verdicts = []
+        with output.progress() as bar:
+            for case in bar.track(cases, description=path.name):
+                if map_file and not case.map:
+                    case = replace(case, map=str(map_file.resolve()))
+                if spoken:
+                    case = replace(case, command=" ".join(case.command.lower().replace(",", " ").split()))
+                verdicts.append(judge(case, answer(case), atlas.get(case.map) if case.map else None))
+        summaries.append(summarise(path.name, verdicts))
+        if as_json:
+            output.say_json(summaries[-1])
+        else:
+            for line in as_lines(summaries[-1]):
+                output.say(line)
+    if report:
+        write_text(report, as_html(summaries))

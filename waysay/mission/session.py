@@ -1,0 +1,143 @@
+"""A map, a vehicle and a model, loaded once, to which commands are given one after another."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from shapely import Point
+
+from waysay import planner
+from waysay.errors import Ambiguous, Ask
+from waysay.landmarks import Map, Position, load_map
+from waysay.landmarks.resolver import Resolution, Resolver
+from waysay.logic import START, Formula
+from waysay.mission.grounding import Grounding, match_json, only_avoided, spell_out, tell_apart
+from waysay.mission.plans import Plan
+from waysay.nl2ltl import Parser, Reading
+from waysay.profile import Profile, load_profile
+
+_MOST_CANDIDATES = 9
+#: A position, (latitude, longitude), "LAT,LON" or a place phrase.
+Start = Position | tuple[float, float] | str
+
+
+class Session:
+    """Grounds and plans commands. Each grounding in `rules` binds every plan until it is removed."""
+
+    def __init__(
+        self,
+        city: Map | None = None,
+        *,
+        profile: Profile | None = None,
+        zones: Sequence[str | os.PathLike[str]] = (),
+        model: str | os.PathLike[str] | None = None,
+        encoder: str | None = None,
+        ask: Ask | None = None,
+    ):
+        self.city = city or load_map()
+        self.profile = profile or load_profile()
+        self.rules: list[Grounding] = []
+        self._zone_files, self._model, self._encoder, self._ask = zones, model, encoder, ask
+
+    @cached_property
+    def parser(self) -> Parser:
+        return Parser(self._model)
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.city, encoder=self._encoder)
+
+    @cached_property
+    def zones(self) -> "planner.Zones":
+        return planner.read_zones([Path(path) for path in self._zone_files], self.city)
+
+    def locate(self, start: Start | None) -> Position:
+        """Return the position that a start stands for: by default, open ground near the map's centre."""
+        if start is None:
+            return self._default_start
+        if not isinstance(start, str):
+            return start if isinstance(start, Position) else Position(*start)
+        if position := Position.parse(start):
+            return position
+        found = self._resolve(start, None)
+        choice = 0
+        if len(found.matches) > 1:
+            message = f"The start “{start}” could be {found.description}. Name one, or give LAT,LON."
+            candidates = [match_json(match) for match in found.matches[:_MOST_CANDIDATES]]
+            choice = Ambiguous(message, candidates=candidates, phrase=start).settle(self._ask)
+        return planner.open_ground_near(found.matches[choice].place, self.city, self.profile, self.zones)
+
+    def ground(self, command: str | Formula | Reading, *, start: Start | None = None) -> Grounding:
+        """Find what a command means on the map. Words such as "nearest" are measured from `start`."""
+        if isinstance(command, str):
+            text, reading = command, self.parser.parse(command, self.resolver.fit, self._ask)
+        else:
+            reading = command if isinstance(command, Reading) else Reading(command)
+            text = str(reading.formula)
+        origin = self.locate(start) if start is not None else None
+        avoided = only_avoided(reading.formula)
+        phrases = [phrase for phrase in reading.formula.propositions if phrase != START]
+        resolutions = {phrase: self._resolve(phrase, origin, avoided=phrase in avoided) for phrase in phrases}
+        point = Point(self.city.projection.to_xy(origin)) if origin else None
+        return spell_out(tell_apart(Grounding(text, reading, resolutions), point))
+
+    def plan(
+        self,
+        command: str | Formula | Grounding,
+        *,
+        start: Start | None = None,
+        altitude_m: float | None = None,
+        finish: str | None = None,
+        home: Position | None = None,
+        airborne_m: float | None = None,
+        profile: Profile | None = None,
+    ) -> Plan:
+        """Plan the shortest route that obeys a command and the standing rules.
+
+        A height or an ending in the command wins over `altitude_m` and `finish`. `home` and `airborne_m`
+        are for a vehicle that has already set out.
+        """
+        profile = profile or self.profile
+        position = self.locate(start)
+        grounding = command if isinstance(command, Grounding) else self.ground(command, start=position)
+        task = replace(
+            self.task(grounding, altitude_m=altitude_m, finish=finish), home=home, airborne_m=airborne_m
+        )
+        route = planner.plan_route(task, self.city, start=position, profile=profile, zones=self.zones)
+        if start is None:
+            note = f"No start was given, so the route begins on open ground near the map's centre, at {position}."
+            route = replace(route, notes=(note, *route.notes))
+        return Plan(grounding, task, route, self.city, profile)
+
+    def task(
+        self, grounding: Grounding, *, altitude_m: float | None = None, finish: str | None = None
+    ) -> planner.Task:
+        """Return what the planner is asked for: the command, with the standing rules."""
+        for rule in self.rules:
+            grounding = grounding.obeying(rule)
+        said = grounding.reading
+        return planner.Task(
+            said.formula,
+            grounding.places,
+            height_m=said.height_m or altitude_m,
+            ceiling_m=said.ceiling_m,
+            floor_m=said.floor_m,
+            speed_mps=said.speed_mps or (self.profile.speed_mps / 2 if said.slow else None),
+            keep_away_m=said.keep_away_m,
+            wait_s=said.wait_s,
+            finish=said.finish or finish,
+        )
+
+    @cached_property
+    def _default_start(self) -> Position:
+        return planner.default_start(self.city, self.profile, self.zones)
+
+    def _resolve(self, phrase: str, origin: Position | None, *, avoided: bool = False) -> Resolution:
+        chosen: tuple[str, ...] = ()
+        while True:
+            try:
+                return self.resolver.resolve(phrase, origin=origin, avoided=avoided, chosen=chosen)
+            except Ambiguous as question:
+                chosen += (question.candidates[question.settle(self._ask)]["id"],)

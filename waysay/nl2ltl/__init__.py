@@ -1,0 +1,6 @@
+"""The copy model at run time: from a command to LTL over its own phrases."""
+
+from waysay.nl2ltl.parser import Parser
+from waysay.nl2ltl.reading import Reading
+
+__all__ = ["Parser", "Reading"]

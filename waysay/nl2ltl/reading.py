@@ -1,0 +1,140 @@
+"""What a command was understood to mean: a formula over its phrases, and the settings around it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from waysay.errors import NotUnderstood
+from waysay.logic import START, Formula, all_of, any_of, prop
+from waysay.logic.english import readback
+from waysay.logic.patterns import PATTERNS, Term, expand
+from waysay.quantities import read_quantity
+
+_SINGLE = {"height": "height_m", "ceiling": "ceiling_m", "floor": "floor_m", "speed": "speed_mps"}
+_SENTENCES = {
+    "height_m": "Fly at {:.4g} m.",
+    "ceiling_m": "Stay below {:.4g} m.",
+    "floor_m": "Stay above {:.4g} m.",
+    "speed_mps": "Go at {:.3g} m/s.",
+    "slow": "Go slowly.",
+    "finish": "At the end, {}.",
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One meaning of a command. `retracted` holds the phrases that the speaker took back."""
+
+    formula: Formula
+    height_m: float | None = None
+    ceiling_m: float | None = None
+    floor_m: float | None = None
+    speed_mps: float | None = None
+    slow: bool = False
+    finish: str | None = None
+    keep_away_m: Mapping[str, float] = field(default_factory=dict)
+    wait_s: Mapping[str, float] = field(default_factory=dict)
+    retracted: tuple[str, ...] = ()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the command sets besides the formula, ready for JSON."""
+        return {
+            name: value for name in (*_SENTENCES, "keep_away_m", "wait_s") if (value := getattr(self, name))
+        }
+
+    def readback(self, describe: Callable[[str], str] = "“{}”".format) -> str:
+        """Say the meaning in English, calling each phrase what `describe` gives for it."""
+
+        def name(phrase: str) -> str:
+            return "the start" if phrase == START else describe(phrase)
+
+        sentences = [readback(self.formula, name)]
+        sentences += [
+            f"Keep {metres:.4g} m from {name(phrase)}." for phrase, metres in self.keep_away_m.items()
+        ]
+        sentences += [f"Wait {seconds:g} s at {name(phrase)}." for phrase, seconds in self.wait_s.items()]
+        sentences += [
+            _SENTENCES[key].format(value) for key, value in self.settings.items() if key in _SENTENCES
+        ]
+        sentences += [f"Ignore “{phrase}”, which you took back." for phrase in self.retracted]
+        return " ".join(filter(None, sentences))
+
+    def to_json(self, command: str) -> dict[str, Any]:
+        """Return what `waysay translate --json` prints."""
+        result = {"status": "ok", "command": command, "ltl": str(self.formula), "readback": self.readback()}
+        return {**result, "settings": self.settings} if self.settings else result
+
+    def renamed(self, names: Callable[[str], Sequence[str]]) -> Self:
+        """Return the reading with each phrase replaced by a choice of those that `names` gives for it."""
+        return replace(
+            self,
+            formula=self.formula.substitute(lambda phrase: any_of(map(prop, names(phrase)))),
+            keep_away_m={
+                name: metres for phrase, metres in self.keep_away_m.items() for name in names(phrase)
+            },
+            wait_s={name: seconds for phrase, seconds in self.wait_s.items() for name in names(phrase)},
+        )
+
+    def under(self, rule: "Reading") -> Self:
+        """Return the reading with a standing rule added. Where both set a limit, the stricter holds."""
+        keep_away_m = {**rule.keep_away_m}
+        keep_away_m |= {phrase: max(m, keep_away_m.get(phrase, 0)) for phrase, m in self.keep_away_m.items()}
+        return replace(
+            self,
+            formula=self.formula & rule.formula,
+            height_m=self.height_m or rule.height_m,
+            ceiling_m=min(filter(None, (self.ceiling_m, rule.ceiling_m)), default=None),
+            floor_m=max(filter(None, (self.floor_m, rule.floor_m)), default=None),
+            speed_mps=self.speed_mps or rule.speed_mps,
+            slow=self.slow or rule.slow,
+            keep_away_m=keep_away_m,
+            wait_s={**rule.wait_s, **self.wait_s},
+        )
+
+
+def interpret(terms: Sequence[Term]) -> Reading:
+    """Return what the decoder's terms mean together, or refuse them if they cannot all be obeyed."""
+    clauses: list[Formula] = []
+    settings: dict[str, Any] = {}
+    by_phrase: dict[str, dict[str, float]] = {"keep": {}, "wait": {}}
+
+    def settle(into: dict[str, Any], key: str, value: Any, what: str) -> None:
+        if into.setdefault(key, value) != value:
+            raise NotUnderstood(
+                f"The command gives more than one {what}. Give one, or split the command in two."
+            )
+
+    for term in terms:
+        if term.pattern in PATTERNS:
+            clauses.append(expand(term))
+        elif term.pattern in _SINGLE:
+            settle(settings, _SINGLE[term.pattern], _amount(term), term.pattern)
+        elif term.pattern in by_phrase:
+            for phrase in term.places[0].propositions:
+                settle(by_phrase[term.pattern], phrase, _amount(term), f"figure for “{phrase}”")
+            if term.pattern == "keep":
+                clauses.append(expand(Term("avoid", term.places[:1])))
+        elif term.pattern in ("land", "hold"):
+            settle(settings, "finish", term.pattern, "ending")
+        elif term.pattern == "slow":
+            settings["slow"] = True
+    formula = all_of(clauses)
+    if not formula.propositions:
+        raise NotUnderstood("The command names no place to go to or to avoid. Name one.")
+    if unvisited := [phrase for phrase in by_phrase["wait"] if phrase not in formula.propositions]:
+        raise NotUnderstood(
+            f"It is not clear when to wait at “{unvisited[0]}”. Say to go there, and then to wait."
+        )
+    retracted = tuple(term.places[0].name for term in terms if term.pattern == "retract")
+    return Reading(
+        formula, **settings, keep_away_m=by_phrase["keep"], wait_s=by_phrase["wait"], retracted=retracted
+    )
+
+
+def _amount(term: Term) -> float:
+    text = term.places[-1].name
+    quantity = read_quantity(text)
+    if not quantity or quantity.value <= 0:
+        raise NotUnderstood(f"“{text}” is not a usable amount. Give a figure above zero, with its unit.")
+    return quantity.value

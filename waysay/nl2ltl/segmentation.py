@@ -1,0 +1,69 @@
+"""Choosing the likeliest ways to cut a command into spans, with the map's help where there is one."""
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from waysay.nl2ltl.tokens import TAGS, Span, Words
+
+#: How well each phrase describes something on the map, from 0 to 1.
+Fit = Callable[[list[str]], Sequence[float]]
+
+_MOST_CUTS = 6
+_MOST_SPANS = 80
+_LONGEST_SPAN = 30
+# A span, or a whole cut, this much less likely than the best (in natural logarithms) is not considered.
+_SPAN_MARGIN = 9.0
+_CUT_MARGIN = 4.0
+#: What a place that fits nothing on the map costs, in the same units.
+FIT_WEIGHT = 8.0
+#: What a phrase gains by being said elsewhere in the command too.
+REPEAT_BONUS = 1.0
+
+
+def segment(words: Words, scores: np.ndarray, fit: Fit | None = None) -> list[tuple[float, tuple[Span, ...]]]:
+    """Return the best cuts with their probabilities, best first, given each word's tag scores."""
+    regrets = scores - scores.max(axis=1, keepdims=True)
+    spans = _candidates(regrets)
+    phrases = {span: words.phrase(span).casefold() for span in spans if span.tag == "place"}
+    said = Counter(phrases.values())
+    for span, phrase in phrases.items():
+        spans[span] += REPEAT_BONUS * (said[phrase] > 1)
+    # Only where spans compete does the map get a say: it may move a place's edges, never drop the place.
+    rivals = {a: [b for b in phrases if a.start < b.end and b.start < a.end] for a in phrases}
+    contested = list(dict.fromkeys(phrases[span] for span in phrases if len(rivals[span]) > 1))
+    if fit and contested:
+        fits = dict(zip(contested, fit(contested), strict=True))
+        for span, others in rivals.items():
+            if len(others) > 1:
+                spans[span] += FIT_WEIGHT * (fits[phrases[span]] - max(fits[phrases[b]] for b in others))
+
+    best: list[list[tuple[float, tuple[Span, ...]]]] = [[(0.0, ())]]
+    for end, other in enumerate(regrets[:, TAGS.index("other")].tolist(), 1):
+        options = [(score + other, cut) for score, cut in best[-1]]
+        for span in (span for span in spans if span.end == end):
+            options += [(score + spans[span], (*cut, span)) for score, cut in best[span.start]]
+        best.append(heapq.nlargest(_MOST_CUTS, options, key=lambda option: option[0]))
+    top = best[-1][0][0]
+    total = sum(math.exp(score - top) for score, _ in best[-1])
+    return [(math.exp(score - top) / total, cut) for score, cut in best[-1] if score > top - _CUT_MARGIN]
+
+
+def _candidates(regrets: np.ndarray) -> dict[Span, float]:
+    """Return the spans worth considering, each with the sum of its words' scores."""
+    found = []
+    for tag in ("place", "quantity", "unsupported"):
+        opens, continues = (regrets[:, TAGS.index(name)].tolist() for name in (tag, "+" + tag))
+        # A span that stops where the next word must continue it is no likelier than that word's best other tag.
+        stops = [*np.delete(regrets, TAGS.index("+" + tag), axis=1).max(axis=1).tolist(), 0.0]
+        for start, score in enumerate(opens):
+            for end in range(start + 1, min(start + _LONGEST_SPAN, len(opens)) + 1):
+                if score < -_SPAN_MARGIN:
+                    break
+                if score + stops[end] >= -_SPAN_MARGIN:
+                    found.append((score + stops[end], score, Span(start, end, tag)))
+                score += continues[end] if end < len(opens) else 0
+    return {span: score for _, score, span in heapq.nlargest(_MOST_SPANS, found, key=lambda item: item[0])}

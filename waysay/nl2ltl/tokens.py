@@ -1,0 +1,90 @@
+"""A command as the two encoders see it: first word by word, then with each marked span as one slot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tokenizers import Tokenizer
+
+from waysay.errors import NotUnderstood
+from waysay.quantities import read_quantity
+
+MAX_TOKENS = 512
+MAX_SLOTS = 20
+#: What the tagger says of each word. A span's first word has a tag of its own, so spans can touch.
+TAGS = ("other", "place", "+place", "quantity", "+quantity", "unsupported", "+unsupported")
+#: The word whose embedding stands in for a slot of each kind.
+_STAND_INS = {"place": "place", "length": "metres", "duration": "minutes", "speed": "mph", "number": "40"}
+
+
+@dataclass(frozen=True)
+class Span:
+    """Words `start` to `end`, exclusive, which are a "place", a "quantity" or "unsupported"."""
+
+    start: int
+    end: int
+    tag: str
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A phrase that the decoder can point at: a "place", or a kind of `Quantity`."""
+
+    phrase: str
+    kind: str
+
+
+@dataclass(frozen=True)
+class Masked:
+    """A command with one token for each span. `marks` is 0, or 1 + the index of the token's slot."""
+
+    ids: tuple[int, ...]
+    marks: tuple[int, ...]
+    slots: tuple[Slot, ...]
+
+
+class Words:
+    """A command cut into words, and those into the encoder's tokens."""
+
+    def __init__(self, text: str, tokenizer: Tokenizer):
+        encoding = tokenizer.encode(text)
+        self.text, self._tokenizer = text, tokenizer
+        self.ids: list[int] = encoding.ids
+        owners, offsets = encoding.word_ids, encoding.offsets
+        #: The index of each word's first token.
+        self.firsts = [i for i, word in enumerate(owners) if word is not None and word != owners[i - 1]]
+        self._edges = [*self.firsts, len(self.ids) - 1]
+        #: Where each word starts and ends in the text.
+        self.bounds = [
+            (offsets[a][0], offsets[b - 1][1]) for a, b in zip(self.firsts, self._edges[1:], strict=True)
+        ]
+        #: 1 where a token starts with a capital, which the encoder's vocabulary does not show.
+        self.capitals = [int(text[start:end][:1].isupper()) for start, end in offsets]
+
+    def __len__(self) -> int:
+        return len(self.firsts)
+
+    def phrase(self, span: Span) -> str:
+        """Return a span's text."""
+        return " ".join(self.text[self.bounds[span.start][0] : self.bounds[span.end - 1][1]].split())
+
+    def mask(self, spans: Sequence[Span]) -> Masked:
+        """Put a slot in place of each span; the same phrase twice is the same slot."""
+        ids: list[int] = []
+        marks: list[int] = []
+        slots: dict[str, Slot] = {}
+        done = 0
+        for span in spans:
+            phrase, kind = self.phrase(span), span.tag
+            if kind == "quantity":
+                if not (quantity := read_quantity(phrase)):
+                    raise NotUnderstood(f"Cannot read “{phrase}” as an amount. Give a number and its unit.")
+                kind = quantity.kind
+            slots.setdefault(phrase.casefold(), Slot(phrase, kind))
+            between = self.ids[done : self._edges[span.start]]
+            ids += [*between, self._tokenizer.encode(_STAND_INS[kind]).ids[1]]
+            marks += [0] * len(between) + [1 + list(slots).index(phrase.casefold())]
+            done = self._edges[span.end]
+        if len(slots) > MAX_SLOTS:
+            raise NotUnderstood("The command names too many places. Split it into commands of 12 or fewer.")
+        rest = self.ids[done:]
+        return Masked((*ids, *rest), (*marks, *[0] * len(rest)), tuple(slots.values()))

@@ -1,0 +1,160 @@
+"""Labelled commands: the public corpora in their published forms, and a user's own."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from waysay.errors import BadInput
+from waysay.logic import Formula, always, eventually, parse, parse_prefix, prop
+from waysay.logic.patterns import Term, expand, recognise
+from waysay.trainer.tables import Row, read_table
+
+TEST_CITIES = ("los_angeles", "philadelphia")
+DEVELOPMENT_CITIES = ("boston", "columbus", "indianapolis")
+_STATUSES = ("ok", "not_understood", "not_found", "ambiguous", "impossible")
+
+
+@dataclass(frozen=True)
+class Case:
+    """A command and its right answer.
+
+    With a `map`, the formula's propositions name places on it; without, they are phrases of the command.
+    `judge` is "formula" (equivalent), "route" (the label's stops and avoidance) or "place" (the top place).
+    """
+
+    command: str
+    formula: Formula | None
+    map: str = ""
+    pattern: str = ""
+    judge: str = "formula"
+    status: str = "ok"
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    #: The answer of the system that the corpus was published with.
+    published: Formula | None = None
+    #: "train", "dev" or "test", where the corpus has splits.
+    split: str = ""
+
+    @property
+    def city(self) -> str:
+        return re.sub(r"_\d+$", "", Path(self.map).name.partition(".")[0])
+
+
+def name_key(name: str) -> str:
+    """Reduce a name to its letters and digits, which is all that the corpora's labels keep of it."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def map_key(name: str) -> str:
+    """Return the file name that stands for a map, such as los_angeles_1 for "Los Angeles #1"."""
+    return re.sub(r"[ #]+", "_", name.lower())
+
+
+def read_corpus(path: Path) -> list[Case]:
+    """Read a corpus, telling its form from its columns."""
+    cases = []
+    for line, row in read_table(path, _READERS):
+        try:
+            reader = next(
+                reader for heading, reader in _READERS.items() if heading in row or heading == "command"
+            )
+            cases.append(reader(row))
+        except KeyError as error:
+            raise BadInput(f"{path}, line {line}: there is no {error.args[0]}.") from error
+        except (BadInput, ValueError) as error:
+            raise BadInput(f"{path}, line {line}: {error}") from error
+    if not cases:
+        raise BadInput(f"{path} holds no commands.")
+    if path.stem.lower().startswith(("test", "referring")):
+        return [replace(case, split="test") for case in cases]
+    return cases
+
+
+def select(cases: Sequence[Case], split: str | None, cities: Sequence[str]) -> list[Case]:
+    """Return the cases of a split and of some cities. With neither, return the held-out ones, if any."""
+    if split is None and not cities:
+        split = next((name for name in ("test", "dev") if any(case.split == name for case in cases)), None)
+    wanted = set(map(name_key, cities))
+    return [
+        c for c in cases if split in (None, "all", c.split) and (not wanted or name_key(c.city) in wanted)
+    ]
+
+
+def _own(row: Row) -> Case:
+    status = row.get("status", "").lower() or "ok"
+    if status not in _STATUSES:
+        raise BadInput(f"the status must be one of {', '.join(_STATUSES)}.")
+    if status == "ok" and not row.get("ltl"):
+        raise KeyError("ltl")
+    formula = parse(row["ltl"]) if status == "ok" else None
+    patterns = sorted({term.pattern for term in recognise(formula)[0]}) if formula else [status]
+    settings = json.loads(row.get("settings") or "{}")
+    pattern = row.get("pattern") or "+".join(patterns)
+    split = row.get("split", "").lower()
+    return Case(
+        row["command"], formula, row.get("map", ""), pattern, status=status, settings=settings, split=split
+    )
+
+
+def _symbolic(row: Row) -> Case:
+    command = " ".join(row["utterance"].split())
+    # By content, so that a sentence which occurs twice falls on one side.
+    split = "dev" if hashlib.sha256(command.encode()).digest()[0] % 6 == 0 else "train"
+    return Case(command, parse_prefix(row["ltl_formula"]), pattern=row["pattern_type"], split=split)
+
+
+def _grounded(row: Row) -> Case:
+    try:
+        published = parse_prefix(row["out ltl"])
+    except BadInput:
+        published = None
+    formula = parse_prefix(row["true ltl"])
+    return Case(
+        row["utterance"], formula, row["domain"], row["pattern type"], published=published, split="test"
+    )
+
+
+def _referring(row: Row) -> Case:
+    place, published = prop(row["ground truth"]), prop(row["grounded landmarks"])
+    return Case(
+        row["referring expression"], place, row["domain"], "place", "place", published=published, split="test"
+    )
+
+
+def _phrase(row: Row) -> Case:
+    if not row.get("place"):
+        return Case(row["phrase"], None, row["map"], "not_found", "place", "not_found")
+    return Case(row["phrase"], prop(row["place"]), row["map"], "place", "place")
+
+
+def _crowd(row: Row) -> Case:
+    # Names can hold "&" and brackets, but never with a space on both sides.
+    label = re.fullmatch(r"F \( (\S+)(?: & ~ (\S+)| & F \( (\S+) \))? \)", row["ltl"])
+    if not label:
+        raise BadInput(f"cannot read the label {row['ltl']}.")
+    first, avoided, second = label.groups()
+    formula = expand(Term("sequence", (prop(first), prop(second)))) if second else eventually(prop(first))
+    if avoided:
+        formula &= always(~prop(avoided))
+    case = Case(
+        row["nl_command"],
+        formula,
+        map_key(row["map_name"]),
+        "avoidance" if avoided else "no avoidance",
+        "route",
+    )
+    split = "test" if case.city in TEST_CITIES else "dev" if case.city in DEVELOPMENT_CITIES else "train"
+    return replace(case, split=split)
+
+
+_READERS: dict[str, Callable[[Row], Case]] = {
+    "true ltl": _grounded,
+    "ltl_formula": _symbolic,
+    "referring expression": _referring,
+    "nl_command": _crowd,
+    "phrase": _phrase,
+    "command": _own,
+}

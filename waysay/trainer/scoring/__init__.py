@@ -1,0 +1,1 @@
+"""Scoring answers to labelled commands, whether Waysay's or another system's."""

@@ -1,0 +1,156 @@
+"""Deciding whether an answer is right, and if not, which stage is at fault."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from waysay.landmarks import Map, Place
+from waysay.logic import START, Formula, any_of, holds, prop, spot
+from waysay.logic.patterns import recognise
+from waysay.mission.grounding import only_avoided
+from waysay.trainer.corpora import Case, name_key
+from waysay.trainer.scoring.answers import Answer
+
+#: Which of a term's places the vehicle is to keep out of, for a time or for ever.
+_RESTRICTED = {"avoid": slice(None), "avoid_until": slice(1), "avoid_after": slice(1, 2)}
+_RESTRICTED |= {"ordered": slice(1, None), "strict": slice(1, None)}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`outcome` is "right", "refused" or "wrong"; a miss has the `stage` at fault."""
+
+    case: Case
+    answer: Answer
+    outcome: str
+    stage: str = ""
+    lost_avoidance: bool = False
+
+
+def judge(case: Case, answer: Answer, city: Map | None) -> Verdict:
+    """Judge an answer. Where the label is a refusal, any refusal is right."""
+    if case.formula is None:
+        stage = {"not_understood": "parse", "impossible": "plan"}.get(case.status, "resolve")
+        refused = answer.status not in ("ok", "unanswered")
+        return Verdict(case, answer, "right") if refused else Verdict(case, answer, "wrong", stage)
+    if answer.formula is None:
+        return Verdict(case, answer, "refused", answer.stage)
+    same_shape = _shape(answer.formula) == _shape(case.formula)
+    if answer.status != "ok":
+        return Verdict(case, answer, "refused", answer.stage if same_shape else "parse")
+
+    meanings = _meanings(case.formula, answer, city)
+    grounded = answer.formula.substitute(lambda phrase: any_of(map(prop, meanings[phrase])))
+    if case.judge == "route":
+        right = _right_route(case.formula, grounded)
+    else:
+        right = _equivalent(case.formula, grounded) and _same_settings(
+            case.settings, answer.settings, meanings
+        )
+    if right:
+        return Verdict(case, answer, "right")
+    misplaced = city and same_shape and set(grounded.propositions) != set(case.formula.propositions)
+    lost = not _restricted(case.formula, ["avoid"]) <= _restricted(grounded, ["avoid"])
+    lost |= not _restricted(case.formula, ["avoid_until", "avoid_after"]) <= _restricted(
+        grounded, _RESTRICTED
+    )
+    return Verdict(case, answer, "wrong", "resolve" if misplaced else "parse", lost)
+
+
+def _meanings(label: Formula, answer: Answer, city: Map | None) -> dict[str, list[str]]:
+    """Restate each phrase's places as the label's propositions, keeping the ids of any others.
+
+    A label of the form key=value is a kind: all of it must be avoided, and any of it may be visited.
+    """
+    names = {_key(name): name for name in label.propositions}
+    kinds = {name: name.split("=", 1) for name in label.propositions if "=" in name and city}
+    avoided = only_avoided(label)
+
+    def restate(places: Sequence[Place]) -> list[str]:
+        restated = [names.get(_key(place.name), f"other {place.id}") for place in places]
+        if set(restated) <= set(label.propositions):
+            return restated
+        for kind, (key, value) in kinds.items():
+            members = {p for p in city.places if value in p.tags.get(key, "").split(";")} if city else set()
+            if members <= set(places) if kind in avoided else set(places) <= members:
+                return [kind]
+        return restated
+
+    return {
+        START: [START],
+        **{phrase: restate(places) for phrase, places in answer.places.items() if phrase != START},
+    }
+
+
+def _key(name: str) -> str:
+    return name_key(name.casefold().removeprefix("the ").removeprefix("the_"))
+
+
+def _equivalent(label: Formula, answer: Formula) -> bool:
+    """Without Spot, only formulas with the same clauses are found equivalent."""
+    if _canonical(label) == _canonical(answer):
+        return True
+    return (
+        set(label.propositions) == set(answer.propositions)
+        and spot.available()
+        and spot.equivalent(label, answer)
+    )
+
+
+def _canonical(formula: Formula) -> object:
+    parts = map(_canonical, formula.args)
+    return formula.op, formula.name, frozenset(parts) if formula.op in ("&", "|") else tuple(parts)
+
+
+def _right_route(label: Formula, answer: Formula) -> bool:
+    """Tell whether the answer accepts the label's stops, but not fewer, reversed, or by the avoided place."""
+    avoided = sorted(only_avoided(label))
+    stops = [name for name in label.propositions if name not in avoided]
+
+    def accepts(route: Sequence[str]) -> bool:
+        trace = [set(), *(letter for stop in route for letter in (set(), {stop}))]
+        return holds(answer, trace[:-1], trace[-1:])
+
+    shorter = [route for length in range(len(stops)) for route in combinations(stops, length)]
+    backwards = [stops[::-1]] if len(stops) > 1 else []
+    return accepts(stops) and not any(map(accepts, [*shorter, *backwards, *([a, *stops] for a in avoided)]))
+
+
+def _same_settings(
+    label: Mapping[str, Any], given: Mapping[str, Any] | None, meanings: dict[str, list[str]]
+) -> bool:
+    """Compare the settings that a label can hold, to within 1%. A system that reports none is not judged."""
+    if given is None:
+        return True
+
+    def figures(settings: Mapping[str, Any], names: Mapping[str, list[str]]) -> dict[tuple[str, str], float]:
+        flat = {}
+        for key, value in settings.items():
+            if isinstance(value, Mapping):
+                flat |= {
+                    (key, name): value[phrase] for phrase in value for name in names.get(phrase, [phrase])
+                }
+            elif not isinstance(value, str | bool):
+                flat[key, ""] = value
+        return flat
+
+    wanted, found = figures(label, {}), figures(given, meanings)
+    return wanted.keys() == found.keys() and all(
+        math.isclose(wanted[k], found[k], rel_tol=0.01) for k in wanted
+    )
+
+
+def _shape(formula: Formula) -> list[tuple[str, int, int]]:
+    return sorted((term.pattern, len(term.places), term.count) for term in recognise(formula)[0])
+
+
+def _restricted(formula: Formula, patterns: Iterable[str]) -> set[str]:
+    terms = [term for term in recognise(formula)[0] if term.pattern in patterns]
+    return {
+        name
+        for term in terms
+        for place in term.places[_RESTRICTED[term.pattern]]
+        for name in place.propositions
+    }

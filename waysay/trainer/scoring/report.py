@@ -1,0 +1,109 @@
+"""Summing verdicts up, as JSON, as lines of text and as a web page."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from html import escape
+from typing import Any
+
+from scipy.stats import binomtest
+
+from waysay.trainer.scoring.judging import Verdict
+
+_COLUMNS = ("rows", "right", "95% interval", "refused", "wrong")
+_STYLE = (
+    "body{font:15px system-ui;margin:2em;color-scheme:light dark}table{border-collapse:collapse;margin:1em 0}"
+    "td,th{border-bottom:1px solid #8884;padding:.3em .8em;text-align:left;vertical-align:top}"
+)
+
+
+def summarise(corpus: str, verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    """Return one corpus's figures and misses. A command with several patterns counts under each."""
+    misses = [verdict for verdict in verdicts if verdict.outcome != "right"]
+    return {
+        "corpus": corpus,
+        **_figures(verdicts),
+        "lost_avoidances": sum(verdict.lost_avoidance for verdict in verdicts),
+        "stages": {stage: sum(v.stage == stage for v in misses) for stage in ("parse", "resolve", "plan")},
+        "cities": _grouped(verdicts, lambda verdict: [verdict.case.city]),
+        "patterns": _grouped(verdicts, lambda verdict: verdict.case.pattern.split("+")),
+        "misses": [_miss(verdict) for verdict in misses],
+    }
+
+
+def _figures(verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    outcomes = Counter(verdict.outcome for verdict in verdicts)
+    interval = binomtest(outcomes["right"], len(verdicts)).proportion_ci(method="wilson")
+    return {
+        "rows": len(verdicts),
+        "accuracy": round(outcomes["right"] / len(verdicts), 4),
+        "interval": [round(float(edge), 4) for edge in interval],
+        **{outcome: outcomes[outcome] for outcome in ("right", "refused", "wrong")},
+    }
+
+
+def _grouped(verdicts: Sequence[Verdict], keys: Callable[[Verdict], list[str]]) -> dict[str, Any]:
+    groups = defaultdict(list)
+    for verdict in verdicts:
+        for key in filter(None, keys(verdict)):
+            groups[key].append(verdict)
+    return {key: _figures(groups[key]) for key in sorted(groups)}
+
+
+def _miss(verdict: Verdict) -> dict[str, Any]:
+    case, answer = verdict.case, verdict.answer
+    places = {
+        phrase: [place.name or place.id for place in found[:5]] for phrase, found in answer.places.items()
+    }
+    return {
+        "command": case.command,
+        "map": case.map,
+        "outcome": verdict.outcome,
+        "stage": verdict.stage,
+        "lost_avoidance": verdict.lost_avoidance,
+        "expected": f"{case.formula or case.status} {case.settings or ''}".strip(),
+        "answer": f"{answer.formula or answer.status} {answer.settings or ''}".strip(),
+        "detail": answer.message
+        or "; ".join(f"{phrase}: {', '.join(names)}" for phrase, names in places.items()),
+    }
+
+
+def _table(summary: dict[str, Any]) -> Iterator[list[str]]:
+    yield [summary["corpus"], *_COLUMNS]
+    groups = [("all", summary), *((f"city: {k}", v) for k, v in summary["cities"].items())]
+    for name, figures in groups + [(f"pattern: {k}", v) for k, v in summary["patterns"].items()]:
+        interval = "{:.1%} to {:.1%}".format(*figures["interval"])
+        counts = [str(figures[key]) for key in ("refused", "wrong")]
+        yield [name, str(figures["rows"]), f"{figures['accuracy']:.1%}", interval, *counts]
+
+
+def _faults(summary: dict[str, Any]) -> str:
+    stages = ", ".join(f"{stage} {count}" for stage, count in summary["stages"].items())
+    return f"Misses by stage: {stages}. Lost avoidances: {summary['lost_avoidances']}."
+
+
+def as_lines(summary: dict[str, Any]) -> list[str]:
+    """Return a summary as a table for a terminal."""
+    rows = list(_table(summary))
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+    return [*lines, _faults(summary)]
+
+
+def as_html(summaries: Sequence[dict[str, Any]]) -> str:
+    """Return summaries as a page that lists every miss."""
+
+    def table(rows: list[list[str]]) -> str:
+        lines = [
+            "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
+            for row, tag in zip(rows, ["th", *["td"] * len(rows)], strict=False)
+        ]
+        return "<table>" + "".join(f"<tr>{line}</tr>\n" for line in lines) + "</table>"
+
+    page = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>Waysay scores</title><style>{_STYLE}</style>'
+    for summary in summaries:
+        page += f"<h1>{escape(summary['corpus'])}</h1>{table(list(_table(summary)))}<p>{_faults(summary)}</p>"
+        if misses := summary["misses"]:
+            page += "<h2>Misses</h2>" + table(
+                [list(misses[0]), *([str(v) for v in m.values()] for m in misses)]
+            )
+    return page + "</html>\n"

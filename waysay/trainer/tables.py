@@ -1,0 +1,88 @@
+"""Reading a table of commands, from CSV as people save it or from JSON Lines."""
+
+import csv
+import io
+import json
+from collections.abc import Collection
+from pathlib import Path
+
+from waysay.errors import BadInput
+
+MAX_BYTES = 200_000_000
+_TITLE_LINES = 20
+
+Row = dict[str, str]
+
+
+def read_table(path: Path, headings: Collection[str]) -> list[tuple[int, Row]]:
+    """Return each row with its line number, keyed by lower-case column name.
+
+    The header is the first line that holds one of `headings`.
+    """
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise BadInput(f"{path} is over {MAX_BYTES // 10**6} MB. Split it.")
+        text = path.read_text(encoding="utf-8-sig")
+        return (
+            _json_lines(text, path)
+            if path.suffix.lower() in (".jsonl", ".ndjson")
+            else _csv(text, path, headings)
+        )
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except csv.Error as error:
+        raise BadInput(f"{path} is not valid CSV: {error}.") from error
+
+
+def _key(heading: str) -> str:
+    return " ".join(heading.lower().split())
+
+
+def _json_lines(text: str, path: Path) -> list[tuple[int, Row]]:
+    rows = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            items = json.loads(line).items()
+        except (ValueError, AttributeError, RecursionError) as error:
+            raise BadInput(f"{path}, line {number}: expected one JSON object on each line.") from error
+        cells = {
+            _key(k): v.strip() if isinstance(v, str) else json.dumps(v) for k, v in items if v is not None
+        }
+        rows.append((number, cells))
+    return rows
+
+
+def _csv(text: str, path: Path, headings: Collection[str]) -> list[tuple[int, Row]]:
+    for skipped, line in enumerate(text.split("\n", _TITLE_LINES)[:_TITLE_LINES]):
+        for delimiter in ",;\t|":
+            header = [
+                _key(cell)
+                for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            ]
+            if len(header) > 1 and set(header) & set(headings):
+                return _rows(
+                    text.split("\n", skipped + 1)[skipped + 1 :], skipped + 1, header, delimiter, path
+                )
+    raise BadInput(f"{path} has no header row. It needs the columns command and ltl.")
+
+
+def _rows(
+    body: list[str], header_line: int, header: list[str], delimiter: str, path: Path
+) -> list[tuple[int, Row]]:
+    if repeated := [name for name in header if name and header.count(name) > 1]:
+        raise BadInput(f"{path} has two columns called {repeated[0]}.")
+    rows = []
+    reader = csv.reader(io.StringIO("".join(body)), delimiter=delimiter, skipinitialspace=True)
+    for raw in reader:
+        cells, line = [cell.strip() for cell in raw], header_line + reader.line_num
+        if any(cells[len(header) :]):
+            raise BadInput(
+                f"{path}, line {line}: more cells than columns. Quote any cell that holds {delimiter!r}."
+            )
+        if any(cells) and list(map(_key, cells)) != header:
+            rows.append((line, dict(zip(header, cells, strict=False))))
+    return rows

@@ -1,0 +1,123 @@
+"""Between the torch model and a model folder: export to int8 ONNX, and loading one back to train on."""
+
+import json
+import logging
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import numpy_helper
+from onnxruntime.quantization import quantize_dynamic
+from tokenizers import Tokenizer
+from transformers import AutoModel, AutoTokenizer, BertConfig, BertModel
+
+from waysay._files import replacing, write_text
+from waysay.errors import BadInput
+from waysay.nl2ltl.model import FORMAT_VERSION, GRAPHS, read_description
+from waysay.nl2ltl.tokens import MAX_SLOTS
+from waysay.trainer.network import WIDTH, CopyModel
+
+_TRANSPOSED = ".T"
+
+
+def load(start: str) -> tuple[CopyModel, Tokenizer]:
+    """Load a model folder, or build a new model on a pretrained BERT encoder, by name or folder."""
+    if (Path(start) / "model.json").exists():
+        return _load_trained(Path(start))
+    try:
+        pretrained = AutoModel.from_pretrained(start, use_safetensors=True, attention_probs_dropout_prob=0.0)
+        tokenizer = AutoTokenizer.from_pretrained(start).backend_tokenizer
+    except (OSError, ValueError, TypeError) as error:
+        raise BadInput(f"Cannot load the encoder {start}: {str(error).splitlines()[0]}") from error
+    if not isinstance(pretrained, BertModel):
+        raise BadInput(f"{start} is not a BERT encoder. Try sentence-transformers/all-MiniLM-L12-v2.")
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return CopyModel(pretrained), tokenizer
+
+
+def _load_trained(folder: Path) -> tuple[CopyModel, Tokenizer]:
+    model = CopyModel(BertModel(BertConfig.from_dict(read_description(folder)["encoder"])))
+    with np.load(folder / "words.npz") as table:
+        weights = {"words": table["vectors"] * table["scales"]}
+    for graph in GRAPHS:
+        stored = {
+            i.name: numpy_helper.to_array(i) for i in onnx.load(folder / f"{graph}.onnx").graph.initializer
+        }
+        for name in getattr(model, graph).state_dict():
+            # Only matrices that multiply are quantised, and ONNX holds those transposed.
+            stem = next((s for s in (name, name + _TRANSPOSED) if f"{s}_quantized" in stored), None)
+            exact = (
+                stored[name] if stem is None else (stored[f"{stem}_quantized"] * stored[f"{stem}_scale"]).T
+            )
+            weights[f"{graph}.{name}"] = exact
+    model.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    return model, Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+
+def export(model: CopyModel, tokenizer: Tokenizer, folder: Path, training: dict[str, Any]) -> None:
+    """Write a model folder. model.json goes last, so that a half-written folder is never taken for a model."""
+    model = model.cpu().eval()
+    (folder / "model.json").unlink(missing_ok=True)
+    sentence = {"vectors": model.words[None, 100:107], "marks": torch.tensor([[0, 0, 1, 0, 1, 0, 0]])}
+    with torch.no_grad():
+        memory, summaries = model.reader(**sentence)
+    step = {"memory": memory, "summaries": summaries, "present": torch.ones(1, MAX_SLOTS)}
+    step |= {"symbol": torch.tensor([0]), "state": torch.zeros(1, WIDTH), "used": torch.zeros(1, MAX_SLOTS)}
+    for graph, inputs in zip(GRAPHS, (sentence, sentence, step), strict=True):
+        _export_graph(getattr(model, graph), inputs, folder / f"{graph}.onnx")
+    words = model.words.numpy()
+    scales = np.abs(words).max(axis=1, keepdims=True).clip(min=1e-9) / np.float32(127)
+    with replacing(folder / "words.npz") as draft:
+        np.savez(draft, vectors=np.round(words / scales).astype(np.int8), scales=scales)
+    write_text(folder / "tokenizer.json", tokenizer.to_str())
+    description = {
+        "format_version": FORMAT_VERSION,
+        "training": training,
+        "encoder": model.config.to_diff_dict(),
+    }
+    write_text(folder / "model.json", json.dumps(description, indent=1) + "\n")
+
+
+def _export_graph(module: torch.nn.Module, inputs: dict[str, torch.Tensor], path: Path) -> None:
+    lengths = {"vectors": {1: "tokens"}, "marks": {1: "tokens"}, "memory": {3: "tokens"}}
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+        exact = Path(scratch) / "exact.onnx"
+        axes = {name: axis for name, axis in lengths.items() if name in inputs}
+        torch.onnx.export(
+            module,
+            (*inputs.values(),),
+            exact,
+            input_names=[*inputs],
+            dynamic_axes=axes,
+            opset_version=17,
+            dynamo=False,
+        )
+        graph = onnx.load(exact)
+        _name_weights(graph.graph, module)
+        logging.disable(logging.WARNING)  # The quantiser's advice goes to the root logger.
+        try:
+            with replacing(path) as draft:
+                # Seven bits, because processors without VNNI saturate on eight.
+                quantize_dynamic(
+                    graph, draft, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
+                )
+        finally:
+            logging.disable(logging.NOTSET)
+
+
+def _name_weights(graph: Any, module: torch.nn.Module) -> None:
+    """Give back their names to the matrices that the exporter transposed, so that they can be loaded again."""
+    by_value = {w.T.numpy().tobytes(): name for name, w in module.state_dict().items() if w.ndim == 2}
+    renamed = {}
+    for weight in graph.initializer:
+        if name := by_value.get(numpy_helper.to_array(weight).tobytes()):
+            renamed[weight.name] = name + _TRANSPOSED
+            weight.name = name + _TRANSPOSED
+    for node in graph.node:
+        node.input[:] = [renamed.get(name, name) for name in node.input]
+        node.doc_string = ""
