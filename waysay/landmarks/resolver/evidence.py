@@ -8,14 +8,17 @@ from itertools import pairwise
 import numpy as np
 
 from waysay.landmarks.resolver.index import COMMON_WEIGHT, LINKING_WEIGHT, Index
-from waysay.landmarks.resolver.kinds import RELATED, STAND_IN, Kind, Mention, all_kinds, longest
+from waysay.landmarks.resolver.kinds import LIKELY, STAND_IN, Kind, Mention, all_kinds, longest
 from waysay.landmarks.resolver.phrase import Phrase
 from waysay.landmarks.resolver.spelling import Link
 from waysay.landmarks.resolver.wording import Role
 from waysay.landmarks.resolver.words import COMPASS, STREET_TYPES
 
-_NAMES_TRIED, _DETAILS_TRIED = 24, 16
+_NAMES_TRIED, _HOLDERS_TRIED, _DETAILS_TRIED = 24, 200, 16
 _LOCATING = {"on", "at", "in", "along"}
+# How well a like kind will do. People mix up cafes and restaurants far more than they do shops.
+_RELATED = 0.55
+_CLOSELY_RELATED = dict.fromkeys(("food", "lodging", "art", "worship", "learning", "rail", "stop"), 0.8)
 _COUSINS = {"cuisine": "food", "rail": "stop", "stop": "rail"}
 
 
@@ -74,7 +77,12 @@ def align_texts(
     texts = np.flatnonzero(shared)
     promise = shared[texts] / phrase.weights.sum() + 0.5 * shared[texts] / index.text_weights[texts]
     texts = texts[np.argsort(-promise, kind="stable")]
-    names = texts[index.is_name[texts]][:_NAMES_TRIED].tolist()
+    named = texts[index.is_name[texts]]
+    # Every name that holds the whole phrase is tried, so that no branch of a chain is missed.
+    holders = (
+        named[shared[named] > 0.95 * phrase.weights.sum()] if phrase.weights.max() > COMMON_WEIGHT else []
+    )
+    names = list(dict.fromkeys(map(int, [*named[:_NAMES_TRIED], *holders[:_HOLDERS_TRIED]])))
     details = texts[index.is_detail[texts]][:_DETAILS_TRIED].tolist()
     aligned = {text: _align(text, by_word, phrase, index) for text in {*names, *details}}
     return [aligned[text] for text in names], [aligned[text] for text in details]
@@ -90,18 +98,22 @@ def kind_clues(phrase: Phrase, index: Index) -> Iterator[Clue]:
         if len(rows):
             yield Clue(said, rows, sureness, firm=mention in whole, head=True)
         families = {kind.family for kind in mention.kinds} - {"broad", "fixture", "works", "way"}
-        for family in families | {_COUSINS[family] for family in families & _COUSINS.keys()}:
-            if len(rows := index.family_rows(family)):
-                yield Clue(said, rows, np.broadcast_to(RELATED, len(rows)), firm=False)
+        for family in families:
+            worth = _CLOSELY_RELATED.get(family, _RELATED)
+            for rows in filter(len, map(index.family_rows, {family, _COUSINS.get(family, family)})):
+                yield Clue(said, rows, np.broadcast_to(worth, len(rows)), firm=False)
 
 
 def members(mention: Mention, index: Index) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows of the kinds mentioned and of their stand-ins, in order, with each one's sureness."""
     kinds: Sequence[Kind] = mention.kinds
     parts = [index.members(kind) for kind in kinds]
-    for label in {label for kind in kinds for label in kind.stand_ins}:
-        rows, sureness = index.members(all_kinds().by_label[label])
-        parts.append((rows[sureness > STAND_IN], np.full((sureness > STAND_IN).sum(), STAND_IN - 0.02)))
+    for kind in kinds:
+        # A kind that no tag marks, such as a tavern, is hardly told apart from its stand-ins.
+        for position, label in enumerate(kind.stand_ins):
+            worth = (STAND_IN if kind.has_tags or position else LIKELY) - 0.02
+            rows, sureness = index.members(all_kinds().by_label[label])
+            parts.append((rows[sureness > STAND_IN], np.full((sureness > STAND_IN).sum(), worth)))
     if len(parts) == 1:
         return parts[0]
     rows, sureness = map(np.concatenate, zip(*parts, strict=True))
@@ -117,6 +129,9 @@ def detail_clues(phrase: Phrase, alignments: Iterable[Alignment], index: Index) 
         telling = (alignment.said * phrase.weights).max() > COMMON_WEIGHT
         if not len(used) or alignment.coverage < (0.25 if telling else 0.5):
             continue
+        if alignment.coverage < 0.95 and all(phrase.stems[position].isdigit() for position in used):
+            continue
+        is_clear = alignment.said[used].min() > 0.88 and not alignment.disorder
         before = phrase.stems[used[0] - 1] if used[0] else ""
         uses = index.text_uses[alignment.text_id]
         for role in map(Role, set(uses[:, 1].tolist())):
@@ -125,11 +140,12 @@ def detail_clues(phrase: Phrase, alignments: Iterable[Alignment], index: Index) 
             firm = alignment.coverage > 0.95
             if role == Role.STREET:
                 said = {phrase.stems[position] for position in used}
-                if said <= STREET_TYPES | COMPASS and not firm:
+                if (said <= STREET_TYPES | COMPASS and not firm) or alignment.disorder:
                     continue
                 firm = firm or bool(said & STREET_TYPES) or before in _LOCATING or before[:1].isdigit()
             elif role == Role.LOCALITY:
                 firm = firm and bool(used[0])
+            firm = firm and is_clear
             rows = uses[uses[:, 1] == role, 0]
             sureness = 0.9 + 0.08 * alignment.coverage - 0.02 * alignment.gaps - 0.05 * alignment.disorder
             yield Clue(

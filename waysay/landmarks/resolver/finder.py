@@ -2,10 +2,12 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from waysay.landmarks.place import Places
+from waysay.landmarks.resolver.choice import Chooser
 from waysay.landmarks.resolver.index import Index
 from waysay.landmarks.resolver.kinds import LIKELY, Mention
 from waysay.landmarks.resolver.meaning import Meanings, misspelt_kinds
@@ -13,13 +15,8 @@ from waysay.landmarks.resolver.phrase import Phrase
 from waysay.landmarks.resolver.readings import Described, Named, Readings
 from waysay.landmarks.resolver.selection import Selection
 from waysay.landmarks.resolver.spelling import Speller
-from waysay.landmarks.resolver.wording import Role
-from waysay.landmarks.resolver.words import fold, stems
+from waysay.landmarks.resolver.words import fold, stem, stems
 
-# How far behind the best a name may be and still be in question.
-_TIE, _TIE_OF_PARTS, _TIE_WHEN_AVOIDING = 0.012, 0.05, 0.09
-_SAME_SITE_M = 60.0
-_CHAINS = {"food", "cuisine", "shop", "money", "lodging", "broad"}
 _MOST_SORTED = 300
 
 
@@ -36,12 +33,20 @@ class Finder:
         """Return the places that the words of a text fit. If `generous`, all that could be meant."""
         return self._choose(self.read(text), generous) if fold(text) else None
 
-    def guess(self, text: str, *, generous: bool = False) -> Selection | None:
-        """Return the places of the kind that a text means, though it is in words that are not listed."""
+    def guess(self, text: str, *, generous: bool, is_wanted: bool) -> Selection | None:
+        """Return the places of the kind that a text means, though it is in words that are not listed.
+
+        `is_wanted` says that the text is a thing to get, as in "somewhere to buy roses", and so no name.
+        """
         if not fold(text) or self.read(text).kind:
             return None
-        mention = self._meanings.guess_kind(self.read(text).phrase)
+        mention = self._meanings.guess_kind(self.read(text).phrase, is_wanted=is_wanted)
         return self._choose(self._read(text, [mention]), generous) if mention else None
+
+    def find_name(self, text: str, *, generous: bool = False) -> Selection | None:
+        """Return the places that a text names, even if it could also be a kind."""
+        named = [each for each in self.read(text).named if each.sound] if fold(text) else []
+        return self._best_named(named, generous, text) if named else None
 
     def street(self, text: str) -> Selection | None:
         """Return the street that a text names, if it names one: "Thayer" will do for Thayer Street."""
@@ -51,9 +56,12 @@ class Finder:
 
     def _read(self, text: str, guesses: Sequence[Mention] = ()) -> Readings:
         phrase = Phrase.read(text, self.index)
-        if guesses := [*guesses, *misspelt_kinds(phrase, self._knows)]:
+        if guesses := [*guesses, *misspelt_kinds(phrase, self._is_word)]:
             phrase = Phrase.read(text, self.index, guesses)
         return Readings(phrase, self.index, self._speller)
+
+    def _is_word(self, word: str) -> bool:
+        return stem(word) in self.index.word_ids or self._knows(word)
 
     def _choose(self, readings: Readings, generous: bool) -> Selection | None:
         described = readings.described.surest(generous=generous)
@@ -63,15 +71,14 @@ class Finder:
         elif named and len(described.rows) and not named[0].exact:
             best = named[0]
             fits_both = best.row in described.rows and not best.whole
-            if fits_both or described.scores.max() > best.score:
+            is_its_street = described.is_address and self.index.family(best.row) == "way"
+            if fits_both or is_its_street or described.scores.max() > best.score:
                 named = []
         if not named:
             return self._all_described(readings, described) if len(described.rows) else None
-        chosen = self._best_named(named, generous)
+        chosen = self._best_named(named, generous, readings.phrase.text)
         if generous and readings.kind and len(described.rows):
-            rows = np.concatenate([chosen.rows, described.rows[~np.isin(described.rows, chosen.rows)]])
-            scores = np.concatenate([chosen.scores, described.scores[~np.isin(described.rows, chosen.rows)]])
-            return Selection(self.places, rows, scores)
+            return replace(chosen.joined(self._all_described(readings, described)), is_named=False)
         return chosen
 
     def _despite_kind(
@@ -113,46 +120,8 @@ class Finder:
             noun = ""  # these are stand-ins, so say what they really are
         return Selection(self.places, described.rows[ranks], described.scores[ranks], noun)
 
-    def _best_named(self, named: list[Named], generous: bool) -> Selection:
-        best = named[0]
-        if best.whole:
-            margin = 0.04 if generous else _TIE
-            tied = [e for e in named if e.whole and best.score - e.score <= margin]
-            if best.exact and not generous:
-                tied = [e for e in tied if e.exact]
-        else:
-            margin = _TIE_WHEN_AVOIDING if generous else _TIE_OF_PARTS
-            tied = [each for each in named if best.score - each.score <= margin]
-        if not generous:
-            standing = self.index.standing
-            foremost = max(standing[each.row] for each in tied)
-            # Stops, signs and car parks give way to the place that they are named after.
-            tied = [each for each in tied if standing[each.row] > 0.3 or standing[each.row] == foremost]
-        tied += [each for each in named if each not in tied and self._is_branch(each, tied[0], generous)]
-        rows = np.array([each.row for each in tied])
-        rivals = not generous and not self._are_one(tied)
-        return Selection(self.places, rows, np.array([e.score for e in tied]), rivals=rivals, is_named=True)
-
-    def _is_branch(self, other: Named, best: Named, generous: bool) -> bool:
-        """Whether another place is of the chain that the phrase names."""
-        if not other.whole or other.loose or other.score < best.score - 0.04:
-            return False
-        alike = self.index.family(other.row) == self.index.family(best.row)
-        is_same_name = other.role <= Role.BRAND and self.index.family(other.row) in _CHAINS - {"broad"}
-        same_kind = self.index.main_kinds[other.row] == self.index.main_kinds[best.row]
-        words = self.index.text_words
-        same_words = np.array_equal(words[other.text_id], words[best.text_id])
-        return same_words and (generous or (alike and is_same_name and (same_kind or other.exact)))
-
-    def _are_one(self, tied: list[Named]) -> bool:
-        """Whether tied places are one chain, or one site that is mapped several times."""
-        if len(tied) == 1:
-            return True
-        families = {self.index.family(each.row) for each in tied}
-        if len({tuple(self.index.text_words[each.text_id]) for each in tied}) == 1:
-            if len(families - {"broad", ""}) <= 1 or families <= _CHAINS:
-                return True
-            boxes = self.places.bounds[[each.row for each in tied]]
-            return bool((boxes[:, :2].max(axis=0) - boxes[:, 2:].min(axis=0)).max() <= _SAME_SITE_M)
-        brands = {self.places[each.row].tags.get("brand") for each in tied}
-        return len(brands) == 1 and None not in brands
+    def _best_named(self, named: list[Named], generous: bool, text: str = "") -> Selection:
+        chosen, rivals = Chooser(self.places, self.index, generous).choose(named, text)
+        rows, scores = np.array([each.row for each in chosen]), np.array([each.score for each in chosen])
+        remark = f'(ignoring "{" ".join(chosen[0].loose)}")' if chosen[0].loose else ""
+        return Selection(self.places, rows, scores, rivals=rivals, is_named=True, remark=remark)

@@ -1,7 +1,7 @@
 """How well a span of a command reads as exactly one place, for choosing where a phrase starts and ends."""
 
 from waysay.errors import Refusal
-from waysay.landmarks.resolver.grammar import purpose, quantify, relations, without_article
+from waysay.landmarks.resolver.grammar import purpose, quantify, relations, whole_of, without_article
 from waysay.landmarks.resolver.lookup import Lookup
 from waysay.landmarks.resolver.words import ARTICLES, LINKING, stem, stems
 
@@ -16,7 +16,7 @@ def fit(text: str, lookup: Lookup, depth: int = 0) -> float:
     if best > 0.9 or depth >= _DEEPEST:
         return best
     text = without_article(text)
-    for inner in {quantify(text).text, purpose(text) or text} - {text}:
+    for inner in {quantify(text).text, purpose(text) or text, whole_of(text) or text} - {text}:
         best = max(best, 0.98 * fit(inner, lookup, depth + 1))
     for relation in relations(text):
         score = 0.95
@@ -36,16 +36,16 @@ def _fit_plain(text: str, lookup: Lookup) -> float:
     except Refusal:
         return _ABSENT_KIND
     if found and found.table is not lookup.finder.places:
-        return float(found.scores[0]) ** 3
+        return float(found.scores[0]) ** 2
     readings = lookup.finder.read(text)
+    if not any(each.exact for each in readings.named[:1]):
+        readings = lookup.finder.read(without_article(text))
     name: tuple[str, ...] = ()
     if found and found.is_named:
-        best = next((each for each in readings.named if each.row == found.rows[0]), None)
-        name = tuple(map(stem, lookup.finder.index.texts[best.text_id].split())) if best else ()
-        # Cubing spreads out the scores: a fragment of a name falls well below the whole.
-        score = (
-            float(found.scores[0]) ** 3 * (0.6 if best and best.loose else 1) * (0.8 if found.rivals else 1)
-        )
+        best = next((each for each in readings.named if each.sound), readings.named[0])
+        name = tuple(map(stem, lookup.finder.index.texts[best.text_id].split()))
+        # Squaring spreads out the scores: a fragment of a name falls well below the whole.
+        score = best.score**2 * (0.6 if best.loose else 1) * (0.85 if found.rivals and not best.whole else 1)
     elif found:
         score = float(found.scores[0])
     elif readings.kind:

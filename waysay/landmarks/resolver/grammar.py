@@ -22,6 +22,11 @@ _PURPOSE = re.compile(
     r"|sells?|selling|serves?|serving|has|makes?|does|do|fill up (?:on|with)) )?(?:some |an? |my |the )?(.+)",
     re.I,
 )
+_PART = re.compile(
+    r"(?:middle|cent(?:re|er)|top|roof(?:top)?|front|back|edge|(?:front |main )?(?:entrance|door))"
+    r" (?:of|to) (.+)",
+    re.I,
+)
 _NTH = r"(?:(?P<nth>second|third|fourth|fifth|\d{1,2}(?:st|nd|rd|th)|next)[ -])?"
 _EXTREME = rf"{_NTH}(?:(?P<nearest>nearest|closest)|(?P<farthest>f[au]rthest(?: away)?|most distant))"
 _RELATIONS = {
@@ -74,6 +79,12 @@ def quantify(text: str) -> Quantified:
 def purpose(text: str) -> str | None:
     """Return "coffee" for "somewhere to get coffee"."""
     found = _PURPOSE.fullmatch(text)
+    return found[1] if found else None
+
+
+def whole_of(text: str) -> str | None:
+    """Return "the park" for "middle of the park": a vehicle is at a place when it is at any part."""
+    found = _PART.fullmatch(text)
     return found[1] if found else None
 
 

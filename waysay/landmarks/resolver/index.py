@@ -15,6 +15,7 @@ from waysay.landmarks.resolver.wording import Role, initials, texts_of
 from waysay.landmarks.resolver.words import COMMON, LINKING, VAGUE, fold, stem, stems
 
 LINKING_WEIGHT, VAGUE_WEIGHT, COMMON_WEIGHT = 0.04, 0.15, 0.4
+MINOR_STANDING = 0.3
 
 
 class _Lists:
@@ -97,7 +98,7 @@ def build_index(places: Iterable[Place]) -> Arrays:
             found[kind] = max(sureness, found.get(kind, 0))
         for kind, sureness in found.items():
             members[kind].append((row, round(100 * sureness)))
-        texts += [(Role.INITIALS, initials(name, family)) for name in names]
+        texts += [(max(role, Role.INITIALS), initials(role, text, family)) for role, text in texts]
         seen = set()
         for role, text in sorted(texts):
             key = (folded(text), role if role > Role.INITIALS else Role.NAME)
@@ -149,7 +150,7 @@ def _standing(place: Place, family: str) -> float:
     if family in ("stop", "fixture") or is_part:
         return 0.0
     if family in ("", "parking"):
-        return 0.3
+        return MINOR_STANDING
     return (0.6 if family in ("broad", "area") else 0.8) + 0.2 * ("wikidata" in place.tags)
 
 

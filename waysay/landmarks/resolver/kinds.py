@@ -6,18 +6,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from waysay.landmarks.place import Place
 from waysay.landmarks.resolver.words import stems
 
 TABLE = Path(__file__).with_name("kinds.txt")
 
 # How surely a place is of a kind.
-CERTAIN, LIKELY, STAND_IN, RELATED = 1.0, 0.93, 0.85, 0.7
+CERTAIN, LIKELY, STAND_IN = 1.0, 0.93, 0.85
 
 # Keys whose value says what a thing is, even where the table has no row for it.
 KIND_KEYS = (
     *("amenity", "shop", "tourism", "leisure", "craft", "office", "healthcare", "historic", "man_made"),
     *("natural", "railway", "highway", "waterway", "aeroway", "power", "place", "landuse", "building"),
 )
+_ADJECTIVES = {"residential", "commercial", "retail", "industrial"}
 _HEAD_ENDS = {"of", "at", "for", "on", "in", "de", "di"}
 
 
@@ -30,6 +32,7 @@ class Kind:
     wordings: tuple[str, ...]
     stand_ins: tuple[str, ...]
     settled_by_name: bool
+    has_tags: bool
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,8 @@ class Kinds:
         head_end = next((i for i, word in enumerate(name) if i and word in _HEAD_ENDS), len(name))
         for mention in longest(self.mentions(name)):
             is_head = mention.end in (head_end, len(name))
-            for kind in mention.kinds:
+            broader = [self.by_label[kind.stand_ins[0]] for kind in mention.kinds if not kind.has_tags]
+            for kind in (*mention.kinds, *broader):
                 if kind.family == "cuisine":
                     if "food" in families:
                         yield kind, CERTAIN
@@ -102,23 +106,32 @@ class Kinds:
                 elif is_head and not families & {"way", "area"}:
                     yield kind, STAND_IN if families else LIKELY
 
-    def label(self, tags: Mapping[str, str]) -> str:
+    def label(self, place: Place) -> str:
         """Say in a word or two what a place is, or return "" if its tags do not."""
-        kinds = [kind for kind, sureness in self.tagged(tags).items() if sureness == CERTAIN]
-        spelt = [tags[key].replace("_", " ") for key in KIND_KEYS if tags.get(key, "yes") != "yes"]
-        specific = [kind.label for kind in kinds if kind.family != "broad"]
-        if not specific and "shop" in tags and spelt:
-            return f"{spelt[0]} shop"
-        return next(iter([*specific, *spelt, *(kind.label for kind in kinds)]), "")
+        tags = place.tags
+        found = self.tagged(tags)
+        found |= {kind: CERTAIN for kind, sure in self.named(stems(place.name), found) if sure == CERTAIN}
+        kinds = sorted((k for k in found if found[k] == CERTAIN and k.has_tags), key=self._order.__getitem__)
+        if specific := [kind.label for kind in kinds if kind.family != "broad"]:
+            return specific[0]
+        for key in KIND_KEYS:
+            value = tags.get(key, "yes").replace("_", " ")
+            if value not in ("yes", "no"):
+                noun = "area" if key == "landuse" else key
+                return f"{value} {noun}" if key == "shop" or value in _ADJECTIVES else value
+        return kinds[0].label if kinds else ""
 
     def _add(self, family: str, label: str, tags: str, words: str = "", stand_ins: str = "") -> None:
-        wordings = [label, *_items(words)]
+        wordings = [label, *(word for word in _items(words) if not word.startswith("*"))]
         if family == "cuisine":
             wordings += [f"{word} restaurant" for word in _items(words) if " " not in word]
-        kind = Kind(label, family, tuple(wordings), _items(stand_ins), "named" in tags.split())
+        kind = Kind(label, family, tuple(wordings), _items(stand_ins), "named" in tags.split(), "=" in tags)
         self.by_label[label] = kind
         for wording in set(map(stems, wordings)):
             self.by_wording[wording] = (*self.by_wording.get(wording, ()), kind)
+        for word in _items(words):
+            if word.startswith("*"):
+                self._add(family, word[1:], "named", stand_ins=", ".join([label, *kind.stand_ins[:1]]))
         for rule in set(tags.split()) - {"named"}:
             first, *conditions = rule.lstrip("?").split("+")
             key, values = first.split("=")

@@ -1,7 +1,9 @@
 """One phrase on one map: taught places first, then the map's, then relations between them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import shapely
@@ -13,9 +15,9 @@ from waysay.landmarks.place import Place
 from waysay.landmarks.position import Position
 from waysay.landmarks.resolver import spatial
 from waysay.landmarks.resolver.finder import Finder
-from waysay.landmarks.resolver.grammar import Relation, purpose, relations, without_article
+from waysay.landmarks.resolver.grammar import Relation, purpose, relations, whole_of, without_article
 from waysay.landmarks.resolver.selection import Selection, describe_place
-from waysay.landmarks.resolver.words import STREET_TYPES, stems
+from waysay.landmarks.resolver.words import STREET_TYPES, fold, stems
 
 _DEEPEST = 3
 _NAME_AS_SAID = 0.95
@@ -23,7 +25,10 @@ _NAME_AS_SAID = 0.95
 
 @dataclass(frozen=True)
 class Lookup:
-    """`generous` keeps every place that could be meant, and `every` all those that a relation fits."""
+    """`generous` keeps every place that could be meant, and `every` all those that a relation fits.
+
+    `chosen` are the ids that the user has picked from among rivals.
+    """
 
     city: Map
     finder: Finder
@@ -31,15 +36,24 @@ class Lookup:
     origin: Position | None = None
     generous: bool = False
     every: bool = False
+    chosen: tuple[str, ...] = ()
     depth: int = 0
 
     def select(self, text: str) -> Selection | None:
         """Return what a text means, or None. Raises a refusal if it names real places that do not relate."""
+        found = self._select(text)
+        if found and found.rivals:
+            picked = found.keep(np.array([match.place.id in self.chosen for match in found.matches()]))
+            return replace(picked, rivals=False) if picked else found
+        return found
+
+    def _select(self, text: str) -> Selection | None:
         plain = self.plain(text)
-        if plain and plain.is_named and plain.scores[0] >= _NAME_AS_SAID:
-            if not (self.city.has_coordinates and len(plain) > 1 and self._is_related(text, plain)):
-                return plain
+        if plain and plain.is_named and self._is_all_name(text, plain):
+            return plain
         text = without_article(text)
+        if (whole := whole_of(text)) and (found := self.select(whole)):
+            return replace(found, remark="(any part of it)")
         refusal = None
         # With no coordinates, tags are all that can place a thing.
         if self.depth < _DEEPEST and (self.city.has_coordinates or not plain):
@@ -54,8 +68,12 @@ class Lookup:
         if refusal:
             raise refusal
         if (wanted := purpose(text)) and wanted != text:
-            return self.select(wanted)
-        return self._run_together(text) or self.finder.guess(text, generous=self.generous)
+            return self.plain(wanted) or self.finder.guess(wanted, generous=self.generous, is_wanted=True)
+        return (
+            self._run_together(text)
+            or self._unrated(text)
+            or self.finder.guess(text, generous=self.generous, is_wanted=False)
+        )
 
     def plain(self, text: str) -> Selection | None:
         """Return what a text means if it is read as holding no relation."""
@@ -63,27 +81,27 @@ class Lookup:
             if not self.city.has_coordinates:
                 return None
             return self._spot(shapely.Point(self.city.projection.to_xy(position)), str(position), 1.0)
-        found = self._find(self.finder, text)
-        taught = self._find(self.taught, text) if self.taught else None
-        if taught and taught.is_named and (not found or taught.scores[0] >= self._to_beat(found)):
-            return taught
-        return found
-
-    def _to_beat(self, found: Selection) -> float:
-        return min(found.scores[0], _NAME_AS_SAID) if found.is_named else _NAME_AS_SAID
-
-    def _find(self, finder: Finder, text: str) -> Selection | None:
-        found = finder.find(text, generous=self.generous)
         bare = without_article(text)
-        if bare == text or (found and found.is_named and found.scores[0] > 0.985):
-            return found
-        return finder.find(bare, generous=self.generous)
+        found = self.finder.find(bare, generous=self.generous)
+        if not fold(bare):
+            return None
+        if bare != text and any(each.exact for each in self.finder.read(text).named):
+            found = self.finder.find(text, generous=self.generous)  # "My Thai", "Any Lab Test"
+        taught = self.taught.find_name(bare, generous=self.generous) if self.taught else None
+        if taught and found:
+            to_beat = min(found.scores[0], _NAME_AS_SAID) if found.is_named else _NAME_AS_SAID
+            return taught if taught.scores[0] >= to_beat else found
+        return taught or found
 
-    def _is_related(self, text: str, plain: Selection) -> bool:
-        return plain.table is self.finder.places and not any(e.exact for e in self.finder.read(text).named)
+    def _is_all_name(self, text: str, plain: Selection) -> bool:
+        """Whether any "on" or "by" in a text belongs to the name, as in "Players by the Sea"."""
+        if plain.table is not self.finder.places:
+            return plain.scores[0] >= _NAME_AS_SAID
+        named = self.finder.read(text).named + self.finder.read(without_article(text)).named
+        return any(each.only and each.row == plain.rows[0] for each in named)
 
     def _is_loose(self, text: str) -> bool:
-        return any(each.loose for each in [e for e in self.finder.read(text).named if e.sound][:1])
+        return any(bool(each.loose) for each in [e for e in self.finder.read(text).named if e.sound][:1])
 
     def _relate(self, relation: Relation, text: str, by_tags: Selection | None) -> Selection | None:
         inner = replace(self, depth=self.depth + 1)
@@ -98,15 +116,19 @@ class Lookup:
             missing = next(said for said, anchor in zip(relation.anchors, anchors, strict=True) if not anchor)
             raise NotFound(f'"{without_article(missing)}" is not on this map, so "{text}" cannot be placed.')
         if subject is None:
-            shapes = self._shapes(self._single(found))
+            found = self._single(found, relation.anchors)
+            for said, anchor in zip(relation.anchors, found, strict=True):
+                text = text.replace(said, anchor.describe())
             score = min((float(anchor.scores[0]) for anchor in found), default=1.0)
-            return self._spot(spatial.spot(relation, shapes, whole=self.generous), text, score)
+            return self._spot(spatial.spot(relation, self._shapes(found), whole=self.generous), text, score)
 
         for anchor in found:
             if anchor.table is subject.table and len(anchor) < len(subject):
                 subject = subject.keep(~np.isin(subject.rows, anchor.rows))
         shapes = self._shapes(
-            found if relation.word in ("near", "next to", "on", "in") else self._single(found)
+            found
+            if relation.word in ("near", "next to", "on", "in")
+            else self._single(found, relation.anchors)
         )
         every = self.every or self.generous
         narrowed = spatial.narrow(subject, relation, shapes, every=every)
@@ -114,19 +136,19 @@ class Lookup:
             across = spatial.across_a_street(subject, shapes[0], streets)
             narrowed = spatial.narrow(across, relation, shapes, every=every) or narrowed
         if relation.word in ("on", "in") and by_tags and by_tags.table is subject.table:
-            narrowed = self._with_addresses(narrowed, by_tags)
+            addressed = by_tags.keep(np.isin(by_tags.rows, subject.rows))
+            narrowed = self._with_addresses(narrowed, addressed) if addressed else narrowed
         if not narrowed:
-            raise NotFound(f'This map has {subject.describe()}, but none that fits "{text}".')
+            raise NotFound(
+                f'Nothing on this map fits "{text}", though "{relation.subject}" alone would be {subject.describe()}.'
+            )
         return replace(narrowed, rivals=narrowed.rivals and len(narrowed) > 1)
 
     def _with_addresses(self, near: Selection, by_tags: Selection) -> Selection:
         """Trust addresses, and add the places by the street that have none."""
         unaddressed = ["addr:street" not in match.place.tags for match in near.matches()]
-        extra = near.keep(
-            (np.array(unaddressed, dtype=bool) | self.generous) & ~np.isin(near.rows, by_tags.rows)
-        )
-        rows, scores = np.append(by_tags.rows, extra.rows), np.append(by_tags.scores, extra.scores)
-        return replace(by_tags, rows=rows, scores=scores, noun=near.noun)
+        extra = near.keep(np.array(unaddressed, dtype=bool) | self.generous)
+        return replace(by_tags.joined(extra), noun=near.noun)
 
     def _anchor(self, text: str, relation: Relation) -> Selection | None:
         if relation.word in ("on", "at the corner of") and (
@@ -135,16 +157,15 @@ class Lookup:
             return street
         return replace(self, generous=False, every=False).select(text)
 
-    def _single(self, anchors: Sequence[Selection]) -> list[Selection]:
+    def _single(self, anchors: Sequence[Selection], said: Sequence[str]) -> list[Selection]:
         """Make each anchor one place: of several banks, the one nearest the other anchor or the vehicle."""
-        single = []
-        for anchor in anchors:
+        single = list(anchors)
+        for at, anchor in enumerate(anchors):
             if anchor.rivals:
-                raise ambiguity(anchor, "")
-            other = next((each for each in anchors if each is not anchor and len(each) == 1), None)
-            if len(anchor) > 1:
-                anchor = spatial.nearest_one(anchor, spatial.shape_of(other) if other else self._here())
-            single.append(anchor)
+                raise ambiguity(anchor, said[at])
+            if len(anchor) > 1 and not anchor.is_one_street:
+                other = next((each for each in single if len(each) == 1), None)
+                single[at] = spatial.nearest_one(anchor, spatial.shape_of(other) if other else self._here())
         return single
 
     def _shapes(self, anchors: Sequence[Selection]) -> list[BaseGeometry]:
@@ -164,6 +185,14 @@ class Lookup:
         place = Place(f"{kind}/{self.city.projection.to_position(point.x, point.y)}", text, {}, shape)
         return Selection.of(place, score)
 
+    def _unrated(self, text: str) -> Selection | None:
+        """Few hotels have their stars mapped, so "4-star hotel" may be any that has none."""
+        rated = re.fullmatch(r"\w+[ -]stars? (.+)", text, re.I)
+        if not rated or not (found := self.plain(rated[1])):
+            return None
+        found = found.keep(np.array(["stars" not in match.place.tags for match in found.matches()]))
+        return replace(found, remark="(its stars are not mapped)") if found else None
+
     def _run_together(self, text: str) -> Selection | None:
         """Read "Starbucks Thayer Street" as if it had its "on"."""
         for subject, street in _street_cuts(text) if self.depth == 0 else ():
@@ -178,16 +207,22 @@ def ambiguity(rivals: Selection, phrase: str) -> Ambiguous:
     candidates = candidates_of(rivals, 8)
     options = "; ".join(candidate["description"] for candidate in candidates[:4])
     more = f"; or {len(rivals) - 4} more" if len(rivals) > 4 else ""
-    subject = f'"{phrase}"' if phrase else "That"
-    return Ambiguous(f"{subject} could be: {options}{more}. Say which.", phrase=phrase, candidates=candidates)
+    return Ambiguous(
+        f'"{phrase}" could be: {options}{more}. Say which.', phrase=phrase, candidates=candidates
+    )
 
 
-def candidates_of(selection: Selection, limit: int) -> list[dict]:
+def candidates_of(selection: Selection, limit: int) -> list[dict[str, Any]]:
     """Return the first places of a selection, ready for JSON."""
-    return [
-        {"id": m.place.id, "name": m.place.name, "score": m.score, "description": describe_place(m.place)}
-        for m in selection.matches(limit)
-    ]
+    candidates = []
+    for match in selection.matches(limit):
+        place = match.place
+        street = f" on {place.tags['addr:street']}" if place.name and "addr:street" in place.tags else ""
+        description = describe_place(place) + street
+        candidates.append(
+            {"id": place.id, "name": place.name, "score": match.score, "description": description}
+        )
+    return candidates
 
 
 def _unplaced(subject: Selection | None, relation: Relation, anchored: bool, text: str) -> Selection | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
+from jellyfish import metaphone
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -12,16 +13,24 @@ from waysay.landmarks.cache import Arrays, Cache
 from waysay.landmarks.place import Place
 from waysay.landmarks.resolver.encoder import Encoder
 from waysay.landmarks.resolver.index import index_version
-from waysay.landmarks.resolver.kinds import Mention, all_kinds
+from waysay.landmarks.resolver.kinds import Mention, all_kinds, longest
 from waysay.landmarks.resolver.phrase import Phrase
-from waysay.landmarks.resolver.words import COMMANDING, COMMON, stems
+from waysay.landmarks.resolver.words import COMMANDING, COMMON, plural, stem, stems
 
-_LEAST_COSINE = 0.68
+_LEAST_COSINE, _LEAST_COSINE_OF_GOODS = 0.68, 0.55
 _LEAST_WORD_COSINE = 0.42
 _GUESS = 0.88
+_SELLERS = set(stems("seller vendor dealer merchant supplier supplies repair"))
+# Plain words that turn a kind into a name, as in "Pancake House", or that are themselves well-known chains.
+_NAMING = set(
+    stems(
+        "house hut king queen palace planet world express depot corner garden bell apple target boots shell "
+        "staples gap next holiday premier comfort quality days dollar family whole best circle"
+    )
+)
 
 
-def misspelt_kinds(phrase: Phrase, knows: Callable[[str], bool]) -> list[Mention]:
+def misspelt_kinds(phrase: Phrase, is_word: Callable[[str], bool]) -> list[Mention]:
     """Return the kinds that a phrase would mention if one typo in a word were mended."""
     kinds = all_kinds()
     mended = list(phrase.stems)
@@ -29,7 +38,11 @@ def misspelt_kinds(phrase: Phrase, knows: Callable[[str], bool]) -> list[Mention
         if len(word) > 3 and word not in kinds.words:
             edits = 1 if len(word) < 8 else 2
             near = process.extractOne(word, _kind_words(word[0]), scorer=OSA.distance, score_cutoff=edits)
-            if near and not knows(phrase.words[at]):
+            if (
+                near
+                and (near[1] == 1 or metaphone(near[0]) == metaphone(word))
+                and not is_word(phrase.words[at])
+            ):
                 mended[at] = near[0]
     return [
         Mention(mention.start, mention.end, mention.kinds, 0.92)
@@ -45,7 +58,7 @@ class Meanings:
         self.encoder = encoder
         self.vector = functools.lru_cache(maxsize=2048)(lambda text: encoder.embed([text])[0])
 
-    def guess_kind(self, phrase: Phrase) -> Mention | None:
+    def guess_kind(self, phrase: Phrase, *, is_wanted: bool) -> Mention | None:
         """Return the kind that a whole phrase means, such as the florist for "rose seller".
 
         It is chosen among all kinds, on the map or not, so that a zoo is never the nearest thing to one.
@@ -54,21 +67,39 @@ class Meanings:
         said = [phrase.words[at] for at in np.flatnonzero(phrase.essential)]
         if not 0 < len(said) <= 4 or COMMANDING.intersection(phrase.stems):
             return None
-        if len(phrase.capitalised) > 1 or not all(word.isalpha() for word in said):
+        if not all(word.isalpha() for word in said) or COMMON.issuperset(map(stem, said)):
             return None
-        if COMMON.issuperset(stems(" ".join(said))):
+        if not is_wanted and not self._is_description(phrase, said):
             return None
-        cosines = self._wording_vectors @ self.vector(" ".join(phrase.words))
-        if cosines.max() < _LEAST_COSINE:
+        text = " ".join(phrase.words)
+        cosines = self._wording_vectors @ self.vector(text)
+        if cosines.max() < (_LEAST_COSINE_OF_GOODS if is_wanted else _LEAST_COSINE):
             return None
         kinds = all_kinds().by_wording[stems(self._wordings[int(cosines.argmax())])]
+        families = {kinds[0].family, "broad", "cuisine"}
+        if any(families.isdisjoint(kind.family for kind in each.kinds) for each in longest(phrase.mentions)):
+            return None  # a "park cafe" is not just any cafe
         own = [self._wordings.index(wording) for kind in kinds for wording in kind.wordings]
-        own_words = {word for at in own for word in stems(self._wordings[at])}
+        own_words = {word for at in own for word in stems(self._wordings[at])} | _SELLERS
         for word in said:
-            if own_words.isdisjoint(stems(word)):
-                if (self._wording_vectors[own] @ self.vector(word)).max() < _LEAST_WORD_COSINE:
-                    return None
-        return Mention(0, len(phrase), kinds, _GUESS)
+            if stem(word) in own_words:
+                continue
+            if (self._wording_vectors[own] @ self.vector(word)).max() < _LEAST_WORD_COSINE:
+                return None
+        return None if kinds[0].family == "broad" else Mention(0, len(phrase), kinds, _GUESS)
+
+    def _is_description(self, phrase: Phrase, said: Sequence[str]) -> bool:
+        """Tell "ring shop" from "Hilton hotel", which the model finds just as like a kind."""
+        if len(phrase.capitalised) > 1 or not _NAMING.isdisjoint(phrase.stems):
+            return False
+        # A word is a common noun if the model knows both its singular and its plural.
+        knows = self.encoder.knows
+        return all(
+            stem(word) in all_kinds().words
+            or word.endswith(("ing", "ery", "ist", "ical"))
+            or (knows(stem(word)) and knows(plural(stem(word))))
+            for word in said
+        )
 
     def embed_places(self, places: Sequence[Place]) -> Arrays:
         """Embed each distinct text that the named places read as."""
@@ -93,7 +124,7 @@ class Meanings:
 
 def _place_text(place: Place) -> str:
     name = place.tags.get("name:en", place.name)
-    return f"{name}, {all_kinds().label(place.tags)}".strip(", ")
+    return f"{name}, {all_kinds().label(place)}".strip(", ")
 
 
 @functools.cache

@@ -15,6 +15,7 @@ from waysay.landmarks.resolver.words import ARTICLES, fold, split, stem
 class Phrase:
     """`essential` marks the words that a place must account for. `mentions` are the kinds asked for."""
 
+    text: str
     words: tuple[str, ...]
     stems: tuple[str, ...]
     weights: np.ndarray
@@ -38,10 +39,14 @@ class Phrase:
         if not essential.any():
             essential = weights > LINKING_WEIGHT
         capitalised = frozenset(word.lower() for word in split(text) if not word.islower())
-        return cls(words, stems, weights, essential, mentions, capitalised)
+        return cls(text, words, stems, weights, essential, mentions, capitalised)
 
     def __len__(self) -> int:
         return len(self.words)
+
+    def quotes(self, text: str) -> bool:
+        """Whether a folded text stands word for word within the phrase."""
+        return f" {' '.join(_bare(tuple(text.split())))} " in f" {' '.join(self.words)} "
 
     def is_exactly(self, text: str) -> bool:
         """Whether these are the words of a folded text, give or take its article."""

@@ -1,7 +1,7 @@
 """The ways to read a phrase, as a name or as a description, each scored by the words that it accounts for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +23,7 @@ from waysay.landmarks.resolver.wording import Role
 from waysay.landmarks.resolver.words import COMMANDING, COMPASS, STREET_TYPES
 
 _ROLE_WORTH = np.array([1.0, 0.985, 0.975, 0.965, 0.9])
-_LEAST_LIKENESS = 0.78
+_HOPELESS, _LEAST_LIKENESS = 0.4, 0.78
 _DESCRIPTION_WORTH, _DETAILS_WORTH = 0.96, 0.84
 # Other things are named after these, so "Barbican Pharmacy" is not a loose way to say "Barbican".
 _EPONYMS = {"way", "area", "stop", "rail", "water"}
@@ -32,25 +32,34 @@ _TRADES = {"food", "cuisine", "shop", "money", "health", "broad"}
 
 @dataclass(frozen=True)
 class Named:
-    """A place whose name a phrase may be. Only a `sound` one accounts for enough to be acted on."""
+    """A place whose name a phrase may be. Only a `sound` one accounts for enough to be acted on.
+
+    `merit` is the score with tie-breakers added. `whole` says that all of the name is said, `only` that
+    nothing else is, and `exact` both to the letter. `loose` are the words left unaccounted for. `confirmed`
+    says that its tags make it of a kind that is mentioned.
+    """
 
     row: int
-    score: float
-    sound: bool
     text_id: int
     role: Role
+    score: float
+    merit: float
+    sound: bool
     whole: bool
+    only: bool
     exact: bool
-    loose: bool
+    loose: tuple[str, ...]
+    confirmed: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Described:
-    """The places that fit a description, with their scores. `is_kind` if it is no more than a kind."""
+    """The places that fit a description, with their scores. `mention` is set if it is only a kind."""
 
     rows: np.ndarray
     scores: np.ndarray
     mention: Mention | None = None
+    is_address: bool = False
 
     def surest(self, *, generous: bool) -> "Described":
         """Keep the places that fit best or, if `generous`, all that are likely to be meant."""
@@ -59,7 +68,7 @@ class Described:
         best = self.scores.max()
         least = min(best, _DESCRIPTION_WORTH * LIKELY - 0.02) if generous else best
         keep = self.scores >= least - 0.008
-        return Described(self.rows[keep], self.scores[keep], self.mention)
+        return replace(self, rows=self.rows[keep], scores=self.scores[keep])
 
 
 class Readings:
@@ -85,20 +94,30 @@ class Readings:
         exact = [self.phrase.is_exactly(self._index.texts[each.text_id]) for each in self._names]
         form = np.array([_form(each, is_exact) for each, is_exact in zip(self._names, exact, strict=True)])
         scores = self._share(given) * form[owners] * _ROLE_WORTH[roles]
-        scores *= 0.99 + 0.01 * self._index.standing[rows]
+        quoted = np.array([self.phrase.quotes(self._index.texts[each.text_id]) for each in self._names])
+        by_kind = support([c for c in self._clues if c.head and c.firm], rows, len(self.phrase)) > 0.97
+        confirmed = by_kind.any(axis=1)
+        standing = self._index.standing[rows]
+        # Favour the name as it is written, the kind that is asked for, and a place over its namesakes.
+        merits = scores + 0.015 * quoted[owners] + 0.05 * np.array(exact)[owners] + 0.008 * standing
+        merits += 0.016 * confirmed + 0.032 * (by_kind & (by_name == 0)).any(axis=1)
+        loose = (given == 0) & self.phrase.essential
         best: dict[int, Named] = {}
-        order = np.argsort(-scores, kind="stable").tolist()
-        for at in order:
-            row, alignment = int(rows[at]), self._names[owners[at]]
+        for at in np.argsort(-merits, kind="stable").tolist():
+            row, name = int(rows[at]), self._names[owners[at]]
             if row in best and best[row].sound:
                 continue
-            hopeless = scores[at] < 0.4
-            loose = bool((given[at][self.phrase.essential] == 0).any())
-            sound = not hopeless and self._is_sound(row, alignment, by_tags[at], given[at])
+            sound = scores[at] > _HOPELESS and self._is_sound(row, name, by_tags[at], given[at])
             if sound or row not in best:
-                facts = (Role(roles[at]), alignment.coverage > 0.9, exact[owners[at]], loose)
-                best[row] = Named(row, float(scores[at]), sound, alignment.text_id, *facts)
-        return sorted(best.values(), key=lambda each: -each.score)
+                best[row] = Named(
+                    *(row, name.text_id, Role(roles[at]), float(scores[at]), float(merits[at]), sound),
+                    whole=name.coverage > 0.9,
+                    only=bool(name.said.all()),
+                    exact=exact[owners[at]],
+                    loose=tuple(_at(self.phrase.words, loose[at])),
+                    confirmed=bool(confirmed[at]),
+                )
+        return sorted(best.values(), key=lambda each: -each.merit)
 
     @cached_property
     def kind(self) -> Mention | None:
@@ -120,7 +139,7 @@ class Readings:
             return Described(rows, _DESCRIPTION_WORTH * self.kind.similarity * sureness, self.kind)
         clues = [clue for clue in self._clues if clue.firm]
         per_word = [[c.rows for c in clues if c.said[at]] for at in np.flatnonzero(self.phrase.essential)]
-        if not per_word or not all(per_word):
+        if not per_word or not all(per_word) or COMMANDING.issuperset(self.phrase.stems):
             return Described(np.empty(0, dtype=int), np.empty(0))
         rows = np.unique(np.concatenate(min(per_word, key=lambda each: sum(map(len, each)))))
         # A number is a house number only beside its street.
@@ -131,13 +150,13 @@ class Readings:
         is_address = (numbered > given + 0.1).any(axis=1)
         given = np.maximum(given, numbered)
         has_head = _having([clue for clue in clues if clue.head], rows) | is_address
-        says_more = _having([clue for clue in clues if clue.role == Role.DETAIL], rows)
+        says_more = _having([clue for clue in clues if clue.role in (Role.DETAIL, Role.OPERATOR)], rows)
         says_more |= on_street & (self.phrase.stems[0] in ("place", "location", "building", "on"))
         share = self._share(given)
         fits = (given[:, self.phrase.essential].min(axis=1) > 0.7) & (has_head | says_more)
         fits &= share >= _LEAST_LIKENESS
         scores = share * np.where(has_head, _DESCRIPTION_WORTH, _DETAILS_WORTH)
-        return Described(rows[fits], scores[fits])
+        return Described(rows[fits], scores[fits], is_address=bool(is_address[fits].any()))
 
     def partly_described(self) -> Described:
         """Return the places whose tags account for any of the words, however few."""
@@ -152,6 +171,8 @@ class Readings:
     def _is_sound(self, row: int, name: Alignment, by_tags: np.ndarray, given: np.ndarray) -> bool:
         weights, essential = self.phrase.weights, self.phrase.essential
         in_name = name.said > 0
+        if name.disorder and self.phrase.stems[0] == "street":
+            return False  # St John is not John St
         if name.coverage > 0.99 and name.said.min() > 0.95:
             return True
         known = essential & (given > 0)
@@ -160,28 +181,40 @@ class Readings:
         if given[known] @ weights[known] < _LEAST_LIKENESS * weights[known].sum():
             return False
         if (known != essential).any():
-            return self._is_embellished(row, name, essential & ~known)
+            return self._is_embellished(row, name, given)
         if name.coverage > 0.9:
             return True
+        if COMMANDING.issuperset(_at(self.phrase.stems, in_name & essential)):
+            return False
+        least_kinship = 0.6 if name.has_first_word else 0.82
+        if given[essential & ~in_name].min(initial=1) < least_kinship and name.coverage < 0.7:
+            return False  # part of a name, with the wrong kind: "Lucky Pharmacy" for Lucky Star Grocery
+        family = self._index.family(row)
         only_in_name = essential & (name.said > by_tags)
         if (weights[only_in_name] > COMMON_WEIGHT).any():
             # One blurred word out of a longer name is too easily chance.
-            return (in_name & essential).sum() > 1 or name.said.max() > 0.8
+            telling = name.said[in_name & (weights > COMMON_WEIGHT)]
+            return len(telling) > 1 or telling[0] > (0.95 if family == "way" and in_name.sum() == 1 else 0.8)
         # What is left is a name's commonplace words: "the Arts Wing", "the hall".
-        if self._index.family(row) in ("way", "stop") or name.disorder or name.said[in_name].min() < 0.8:
+        if name.disorder or name.said[in_name].min() < 0.8 or given[essential].min() < STAND_IN - 0.05:
             return False
         said = {self.phrase.stems[at] for at in np.flatnonzero(essential)}
-        if said <= STREET_TYPES | COMPASS or given[essential].min() < STAND_IN - 0.05:
+        if (family in ("way", "stop") and in_name[essential].all()) or said <= STREET_TYPES | COMPASS:
             return False
-        return bool(only_in_name.any() or in_name[essential].all()) and (
-            essential.sum() > 1 or name.has_last_word
-        )
+        is_enough = essential.sum() > 1 or name.has_last_word
+        return is_enough and bool(only_in_name.any() or in_name[essential].all())
 
-    def _is_embellished(self, row: int, name: Alignment, extra: np.ndarray) -> bool:
+    def _is_embellished(self, row: int, name: Alignment, given: np.ndarray) -> bool:
         """Whether a phrase is a whole name with a little added, as in "Dale F. Halton Theater"."""
         phrase = self.phrase
-        words = {phrase.stems[at] for at in np.flatnonzero(extra)}
+        extra = phrase.essential & (given == 0)
+        words = set(_at(phrase.stems, extra))
         if self._index.family(row) in _EPONYMS or name.disorder or words & COMMANDING:
+            return False
+        # A verb, an adverb or a plural is more likely the rest of the command: "... dodging parks".
+        if any(
+            w.endswith(("ing", "ly", "s")) and w not in phrase.capitalised for w in _at(phrase.words, extra)
+        ):
             return False
         if any(not word.isalpha() for word in words) or (len(phrase.words[-1]) == 1 and extra[-1]):
             return False
@@ -189,17 +222,22 @@ class Readings:
             return False
         if any(word in ("and", "to", "from") for word in _at(phrase.stems, name.said == 0)):
             return False
-        told = (name.said * phrase.weights)[phrase.essential]
-        is_telling = told.max() > COMMON_WEIGHT and name.said[name.said > 0].min() > 0.8
-        enough = name.coverage > 0.85 or (name.coverage > 0.55 and (told > COMMON_WEIGHT).sum() > 1)
-        return is_telling and enough and told.sum() > phrase.weights[extra].sum() + 0.05
+        in_name = name.said * phrase.weights > COMMON_WEIGHT
+        if sum(map(len, _at(phrase.words, in_name))) < 4 or name.said[in_name].min() < 0.8:
+            return False
+        if name.coverage < 0.9 and any(extra[m.start : m.end].all() for m in phrase.mentions):
+            return False  # one kind word for another: "Mott Street Dental" is not Mott Street Optical
+        told = (given * phrase.weights)[phrase.essential]
+        enough = name.coverage > 0.75 or (name.coverage > 0.45 and (told > COMMON_WEIGHT).sum() > 1)
+        is_initial = np.array([len(word) == 1 for word in phrase.words])
+        return enough and told.sum() > phrase.weights[extra & ~is_initial].sum() + 0.05
 
 
 def _form(name: Alignment, exact: bool) -> float:
     """Score how much of a name is said, and how nearly as it is written."""
     if exact:
         return CERTAIN
-    return 0.8 + 0.18 * name.coverage + 0.005 * name.has_first_word - 0.04 * name.disorder - 0.01 * name.gaps
+    return 0.8 + 0.18 * name.coverage + 0.005 * name.has_first_word - 0.025 * name.disorder - 0.01 * name.gaps
 
 
 def _having(clues: Sequence[Clue], rows: np.ndarray) -> np.ndarray:

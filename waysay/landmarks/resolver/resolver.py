@@ -1,6 +1,7 @@
 """The resolver's three answers: these places, not found, or a question."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from waysay.errors import NotFound, Refusal
 from waysay.landmarks.map import Map
-from waysay.landmarks.place import Places
+from waysay.landmarks.place import Place, Places
 from waysay.landmarks.position import Position
 from waysay.landmarks.resolver.encoder import load_encoder
 from waysay.landmarks.resolver.finder import Finder
@@ -47,13 +48,21 @@ class Resolver:
         self._resolve = functools.lru_cache(maxsize=256)(self._resolution)
         self._fit = functools.lru_cache(maxsize=4096)(lambda phrase: fit(phrase, self._lookup))
 
-    def resolve(self, phrase: str, *, origin: Position | None = None, avoided: bool = False) -> Resolution:
+    def resolve(
+        self,
+        phrase: str,
+        *,
+        origin: Position | None = None,
+        avoided: bool = False,
+        chosen: Sequence[str] = (),
+    ) -> Resolution:
         """Return the places that a phrase means, or raise NotFound or Ambiguous.
 
         `origin` is where "nearest" and "200 m east" are taken from, by default the middle of the map.
         An `avoided` phrase gives every place that could be meant, and so is never asked about.
+        `chosen` are the ids that the user picked from the candidates of earlier questions.
         """
-        return self._resolve(phrase, origin, avoided)
+        return self._resolve(phrase, origin, avoided, tuple(chosen))
 
     def rank(self, phrase: str, limit: int = 5) -> list[Match]:
         """Return the places that are most like a phrase, however unlike it they are."""
@@ -72,7 +81,7 @@ class Resolver:
             ranked += [Match(m.place, min(m.score, ceiling)) for m in others if m.place not in taken]
         return ranked[:limit]
 
-    def fit(self, phrases: list[str]) -> list[float]:
+    def fit(self, phrases: Sequence[str]) -> list[float]:
         """Say, from 0 to 1, how well each whole phrase describes one place or kind. Runs no model."""
         return [self._fit(text) if (text := _tidy(phrase)) else 0.0 for phrase in phrases]
 
@@ -80,23 +89,31 @@ class Resolver:
     def _lookup(self) -> Lookup:
         city = self.city
         index = Index(city.cached(f"resolver-index-{index_version()}", lambda: build_index(city.places)))
-        taught = Finder(Places.of(city.taught), Index(build_index(city.taught)), self._meanings)
+        taught = Finder(
+            Places.of(city.taught),
+            Index(build_index(Place(p.id, p.name, {}) for p in city.taught)),
+            self._meanings,
+        )
         return Lookup(city, Finder(city.places, index, self._meanings), taught if city.taught else None)
 
-    def _resolution(self, phrase: str, origin: Position | None, avoided: bool) -> Resolution:
+    def _resolution(
+        self, phrase: str, origin: Position | None, avoided: bool, chosen: tuple[str, ...]
+    ) -> Resolution:
         text = _tidy(phrase)
         if not text:
             raise NotFound(f"Name a place in 1 to {MOST_WORDS} words.", phrase=phrase)
         try:
-            chosen, said = self._select(text, replace(self._lookup, origin=origin, generous=avoided))
+            found, said = self._select(
+                text, replace(self._lookup, origin=origin, generous=avoided, chosen=chosen)
+            )
         except Refusal as refusal:
             refusal.phrase = phrase
             raise
-        if not chosen:
+        if not found:
             raise self._not_found(text, phrase)
-        if chosen.rivals and not said.each:
-            raise ambiguity(chosen, phrase)
-        return Resolution(tuple(chosen.matches()), said.each, said.another, chosen.describe(each=said.each))
+        if found.rivals and not said.each:
+            raise ambiguity(found, phrase)
+        return Resolution(tuple(found.matches()), said.each, said.another, found.describe(each=said.each))
 
     def _select(self, text: str, lookup: Lookup) -> tuple[Selection | None, Quantified]:
         said = quantify(without_article(text))

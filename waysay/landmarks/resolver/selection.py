@@ -8,6 +8,7 @@ import numpy as np
 
 from waysay.landmarks.place import Place, Places
 from waysay.landmarks.resolver.kinds import all_kinds
+from waysay.landmarks.resolver.words import plural
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,24 @@ class Selection:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def is_one_street(self) -> bool:
+        """Whether these are named stretches of road, which the map holds apart where they do not join."""
+        return self.is_named and all(
+            "highway" in place.tags and getattr(place.geometry, "length", 0) > 0
+            for place in (self.table[row] for row in self.rows.tolist())
+        )
+
     def keep(self, which: Any) -> Self:
         """Keep some of the places, by mask or by positions."""
         return replace(self, rows=self.rows[which], scores=self.scores[which])
+
+    def joined(self, other: "Selection") -> Self:
+        """Add the places of another selection from the same table."""
+        other = other.keep(~np.isin(other.rows, self.rows))
+        return replace(
+            self, rows=np.append(self.rows, other.rows), scores=np.append(self.scores, other.scores)
+        )
 
     def matches(self, limit: int | None = None) -> list[Match]:
         """Build the places."""
@@ -53,38 +69,27 @@ class Selection:
     def describe(self, *, each: bool = False) -> str:
         """Say what is selected: "Kluuvin Apteekki (pharmacy)", "any of 12 parks"."""
         places = [match.place for match in self.matches(200)]
-        names = {place.name for place in places}
-        if len(self) == 1:
+        name, count = Counter(place.name for place in places).most_common(1)[0]
+        labels = {self.noun} if self.noun else {all_kinds().label(place) for place in places}
+        label = labels.pop() if len(labels) == 1 else ""
+        some = f"{'each' if each else 'any'} of {len(self):,}"
+        if len(self) == 1 or (self.is_one_street and count == len(self)):
             text = describe_place(places[0], self.noun)
+        elif self.is_named and name and count > len(places) / 2:
+            text = f"{some} {plural(label or 'place')} named {name}"
+        elif self.is_named and len(self) <= 3:
+            text = (" and " if each else " or ").join(map(describe_place, places))
         else:
-            label = self.noun or Counter(all_kinds().label(p.tags) for p in places).most_common(1)[0][0]
-            if self.is_named and len(names) == 1:
-                things = f"places named {names.pop()}"
-            elif self.is_named and len(self) <= 3:
-                things = f"places ({', '.join(describe_place(place) for place in places)})"
-            else:
-                things = _plural(label or "place")
-            text = f"{'each' if each else 'any'} of {len(self):,} {things}"
+            text = f"{some} {plural(label or 'place')}"
         return f"{text} {self.remark}".strip()
 
 
 def describe_place(place: Place, noun: str = "") -> str:
     """Name a place for a person: by its name and kind, or else its address."""
-    label = all_kinds().label(place.tags)
+    label = all_kinds().label(place)
     english = place.tags.get("name:en")
     address = " ".join(place.tags.get(f"addr:{key}", "") for key in ("housenumber", "street")).strip()
     name = english or place.name or (address if "addr:housenumber" in place.tags else "")
     if not name:
         return f"the unnamed {noun or label or 'place'}"
     return f"{name} ({label})" if label else name
-
-
-def _plural(noun: str) -> str:
-    head, *rest = noun.replace(" of ", "| of ").replace(" to ", "| to ").split("|")
-    if head.endswith(("ch", "sh", "ss", "x")):
-        head += "es"
-    elif head.endswith("y") and head[-2:-1] not in "aeiou":
-        head = f"{head[:-1]}ies"
-    elif not head.endswith("s"):
-        head += "s"
-    return "".join([head, *rest])

@@ -2,12 +2,13 @@
 
 import bisect
 import functools
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import jellyfish
 from rapidfuzz import process
-from rapidfuzz.distance import OSA, JaroWinkler
+from rapidfuzz.distance import OSA, JaroWinkler, Prefix
 
 from waysay.landmarks.resolver.index import COMMON_WEIGHT, Index
 from waysay.landmarks.resolver.words import COMMANDING, LINKING, stem
@@ -51,23 +52,38 @@ class Speller:
     def _find_alike(self, said: str) -> dict[int, float]:
         index, word = self._index, stem(said)
         found = {index.word_ids[word]: 1.0} if word in index.word_ids else {}
-        if not word.isalpha() or word in LINKING or word in COMMANDING or len(word) < 2:
+        if not said.isalpha() or word in LINKING or word in COMMANDING or len(said) < 2:
             return found
+        if not word.isalpha() or len(word) > len(said):
+            word = said  # "nw" may be a slip for "new" as well as short for "northwest"
         sound = jellyfish.metaphone(word)
         edits = 1 if len(word) < 5 else 2 if len(word) < 10 else 3
         near = process.extract(word, index.words, scorer=OSA.distance, score_cutoff=edits, limit=12)
         others = {word_id for *_, word_id in near} | set(self._by_sound.get(sound, ())) | self._longer(word)
         others |= {index.word_ids[word[:n]] for n in range(3, len(word)) if word[:n] in index.word_ids}
         for word_id in others - found.keys():
-            other = index.words[word_id]
-            similarity = _similarity(word, other, len(sound) > 1 and sound == index.sounds[word_id])
-            if similarity > _FAINTEST and other.isalpha():
-                # "Tower" is no typo for "Power": a real word is most likely meant as it stands.
-                similarity -= 0.2 * self._knows(said) + 0.04 * (word in index.word_ids)
-                similarity += 0.3 * (1 - similarity) * (len(index.words) < _SMALL_VOCABULARY)
+            if index.words[word_id].isalpha():
+                similarity = self._likeness(said, word, word_id, sound == index.sounds[word_id])
                 if similarity > _FAINTEST:
                     found[word_id] = similarity
         return found
+
+    def _likeness(self, said: str, word: str, word_id: int, sounds_alike: bool) -> float:
+        other = self._index.words[word_id]
+        typo, cut = _as_typo(word, other, sounds_alike), _as_cut_short(word, other)
+        if max(typo, cut) <= _FAINTEST:
+            return 0.0
+        if self._knows(said):
+            # "Tower" is no typo for "Power": a real word is most likely meant as it stands.
+            if self._index.weights[word_id] <= COMMON_WEIGHT and len(word) > 2:
+                typo -= 0.35
+            elif sounds_alike and _vowels(word) == _vowels(other):
+                typo -= 0.04
+            else:
+                typo -= 0.2 if len(word) < 6 or self._knows(other) else 0.08
+        similarity = max(typo, cut) - 0.04 * (word in self._index.word_ids)
+        is_small = len(self._index.words) < _SMALL_VOCABULARY and similarity > 0.45
+        return similarity + (0.3 if self._knows(said) else 0.4) * (1 - similarity) * is_small
 
     def _find_joined(self, said: tuple[str, ...]) -> list[tuple[int, float]]:
         word = stem("".join(said))
@@ -99,8 +115,8 @@ class Speller:
         return ()
 
     def _longer(self, word: str) -> set[int]:
-        start = bisect.bisect(self._sorted, word)
-        longer = [other for other in self._sorted[start : start + 12] if other.startswith(word)]
+        start = bisect.bisect_left(self._sorted, word[:5])
+        longer = [other for other in self._sorted[start : start + 16] if other.startswith(word[:5])]
         return {self._index.word_ids[other] for other in longer}
 
     @functools.cached_property
@@ -116,14 +132,24 @@ class Speller:
         return by_sound
 
 
-def _similarity(said: str, other: str, sounds_alike: bool) -> float:
-    shorter, longer = sorted((said, other), key=len)
+def _as_typo(said: str, other: str, sounds_alike: bool) -> float:
     edits = OSA.distance(said, other)
     # Few typos touch the first letter, unless it sounds the same.
-    spelt = 1 - edits / (len(longer) + 1) - 0.1 * (said[0] != other[0] and not sounds_alike)
-    if edits > 1:
-        spelt -= 0.06
-    heard = 0.5 * (1 + JaroWinkler.similarity(said, other)) - 0.03 * edits - 0.07 if sounds_alike else 0
-    is_cut_short = len(shorter) >= 3 and longer.startswith(shorter)
-    cut = min(0.5 + 0.045 * len(shorter), 0.85) - 0.05 * (shorter == other) if is_cut_short else 0
-    return min(max(spelt, heard, cut), 0.93)
+    spelt = 1 - edits / (max(len(said), len(other)) + 1) - 0.06 * (edits > 1)
+    if not sounds_alike or len(said) < 3:
+        return min(spelt - 0.1 * (said[0] != other[0]), 0.93)
+    heard = 0.43 + 0.5 * JaroWinkler.similarity(said, other) - 0.03 * edits
+    return min(max(spelt, heard), 0.93)
+
+
+def _as_cut_short(said: str, other: str) -> float:
+    """Score "tech" for "technology", and "medical" for "medicine"."""
+    shared = Prefix.similarity(said, other)
+    if shared >= 3 and shared == len(said):
+        return min(0.52 + 0.04 * shared, 0.8)
+    is_same_root = shared >= 5 or 3 <= shared == len(other)
+    return min(0.5 + 0.04 * shared, 0.77) if is_same_root and len(said) - shared <= 4 else 0.0
+
+
+def _vowels(word: str) -> str:
+    return re.sub(r"[^aeiou]|e$", "", word.replace("y", "i"))

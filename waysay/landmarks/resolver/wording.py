@@ -10,7 +10,7 @@ from enum import IntEnum
 
 from waysay.landmarks.place import Place
 from waysay.landmarks.resolver.kinds import KIND_KEYS, all_kinds
-from waysay.landmarks.resolver.words import LINKING, stem, stems
+from waysay.landmarks.resolver.words import LINKING, fold, stem, stems
 
 
 class Role(IntEnum):
@@ -26,20 +26,22 @@ class Role(IntEnum):
     STREET = 7
     NUMBER = 8
     LOCALITY = 9
+    OPERATOR = 10
 
 
 _ROLES = {
     r"(name|(alt|short|official|loc|int|nat|reg|full)_name|nickname)(:en|_\d)?": Role.ALIAS,
     r"brand(:en)?": Role.BRAND,
     r"(\w+_)?name(:[\w-]{2,7})?|(bridge|building|tunnel):name|addr:housename|brand:\w\w": Role.RARE_NAME,
+    r"operator|network|owner": Role.OPERATOR,
     r"addr:(street|place)": Role.STREET,
     r"addr:(housenumber|unit)": Role.NUMBER,
     r"addr:(city|state|province|country|county|suburb|district|postcode|zip)|gnis:county_name": Role.LOCALITY,
 }
 _UNSPOKEN = re.compile(
     r".*(wikidata|wikimedia|source|url|website|email|phone|fax|image|etymology|check_date|:id|_id|uuid).*"
-    r"|(gnis|tiger|nycdoitt|roof|contact|ref|name|lanes|turn|parking|maxspeed|seamark|survey|was):.*"
-    r"|fixme|ele|height|min_height|building:(height|part|min_level)|layer|area|type|created_by|attribution"
+    r"|(gnis|tiger|nycdoitt|contact|ref|name|lanes|turn|parking|maxspeed|seamark|survey|was):.*"
+    r"|fixme|ele|height|roof:(?!shape|material).*|min_height|building:(height|part|min_level)|layer|area|type|created_by|attribution"
     r"|oneway|lanes|maxspeed|width|lit",
     re.IGNORECASE,
 )
@@ -47,6 +49,8 @@ _UNSPOKEN = re.compile(
 _VALUE_WORDINGS = {
     "stars": ("{} star",),
     "building:levels": ("{} storey", "{} floor", "{} level"),
+    "roof:shape": ("{} roof",),
+    "roof:material": ("{} roof",),
     "wheelchair": ("wheelchair accessible", "wheelchair access"),
     "takeaway": ("takeaway", "takeout"),
     "drive_through": ("drive through", "drive thru"),
@@ -65,10 +69,17 @@ def texts_of(place: Place) -> Iterator[tuple[Role, str]]:
         yield from _read_tag(key, value)
 
 
-def initials(name: str, family: str) -> str:
-    """Return "nypl" for the New York Public Library. Only institutions go by their initials."""
-    letters = "".join(word[0] for word in stems(name) if word not in LINKING)
-    return letters if family in _KNOWN_BY_INITIALS and len(letters) >= 3 and letters.isalpha() else ""
+def initials(role: Role, text: str, family: str) -> str:
+    """Return "nypl" for the New York Public Library. Few places go by their initials."""
+    words = fold(text)
+    if role <= Role.BRAND and len(words) == 3 and words[1] == "and":
+        return f"{words[0][0]} and {words[2][0]}"
+    if role != Role.OPERATOR and not (role <= Role.ALIAS and family in _KNOWN_BY_INITIALS):
+        return ""
+    if len(words) == 3 and words[2].isdigit():
+        return f"{words[0][0]}{words[1][0]} {words[2]}"  # PS 33
+    letters = "".join(word[0] for word in words if stem(word) not in LINKING)
+    return letters if len(letters) >= 3 and letters.isalpha() else ""
 
 
 @functools.lru_cache(maxsize=1 << 14)

@@ -20,14 +20,14 @@ _ORDINALS = (
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _SPELLINGS = (
-    "st:street,saint,str,sankt,sainte,ste,sts avenue:ave,av road:rd boulevard:blvd dr:drive,doctor lane:ln "
+    "street:st,saint,str,sankt,sainte,ste,sts avenue:ave,av road:rd boulevard:blvd drive:dr lane:ln "
     "place:pl square:sq court:ct parkway:pkwy highway:hwy terrace:terr crescent:cres mount:mt fort:ft "
     "north:n south:s east:e west:w northeast:ne northwest:nw southeast:se southwest:sw "
     "centre:center,ctr,cntr theatre:theater harbour:harbor neighbourhood:neighborhood parlour:parlor "
     "colour:color grey:gray storey:story building:bldg university:univ department:dept company:co "
     "international:intl national:natl junior:jr senior:sr brother:bros apartment:apt,apts station:stn "
     "market:mkt association:assn,assoc headquarter:hq corporation:corp limited:ltd precinct:pct "
-    "2:ii 3:iii 4:iv"
+    "block:blk through:thru mr:mister doughnut:donut number:num,nr 2:ii 3:iii 4:iv"
 )
 _STANDARD = {
     **{word: str(n) for words in (_UNITS, _ORDINALS) for n, word in enumerate(words.split(), 1)},
@@ -69,13 +69,25 @@ def fold(text: str) -> tuple[str, ...]:
         if words and words[-1] in _TENS.split() and word.isalpha() and re.fullmatch(r"\d", stem(word)):
             words[-1] = str(int(stem(words[-1])) + int(stem(word)))
         else:
-            words.append(word)
+            words.append("doctor" if word == "dr" and words in ([], ["the"]) else word)
     return tuple(words)
 
 
 def stems(text: str) -> tuple[str, ...]:
     """Return the stem of each word of a text."""
     return tuple(map(stem, fold(text)))
+
+
+def plural(noun: str) -> str:
+    """Return "pharmacies", or "places of worship"."""
+    head, *rest = noun.replace(" of ", "| of ").replace(" to ", "| to ").split("|")
+    if head.endswith(("ch", "sh", "ss", "x")):
+        head += "es"
+    elif head.endswith("y") and head[-2:-1] not in "aeiou":
+        head = f"{head[:-1]}ies"
+    elif not head.endswith("s"):
+        head += "s"
+    return "".join([head, *rest])
 
 
 def _stems(text: str) -> frozenset[str]:
