@@ -77,5 +77,11 @@ class Labels:
             "alpha": 0.93,
         }
         plate |= {"edgecolor": COLOURS["building edge"], "linewidth": 0.5}
-        style = {"size": _SIZE_PT, "weight": "bold", "color": colour, "ha": "center", "va": "center"}
-        self._axes.text(*centre, text, bbox=plate, zorder=6, **style)
+        style: dict[str, Any] = {
+            "size": _SIZE_PT,
+            "weight": "bold",
+            "color": colour,
+            "ha": "center",
+            "va": "center",
+        }
+        self._axes.text(centre[0], centre[1], text, bbox=plate, zorder=6, **style)

@@ -48,7 +48,7 @@ class Sheet:
         return stops
 
     def legs(self) -> dict[str, Sequence["Waypoint"]]:
-        """Return the parts that the route has, of "route", "lap" and "way home". Each starts where the last ends."""
+        """Return those of "route", "lap" and "way home" that there are. Each starts where the last ends."""
         route = self.route
         lap_from = route.mission_end if route.loop_from is None else route.loop_from
         legs = {

@@ -1,6 +1,7 @@
 """Places that the user has named, kept in one GeoJSON file for all maps."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 VERSION = 1
 _LONGEST_NAME = 100
+_MOST_OUTLINE_BYTES = 5_000_000
+_MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError, shapely.errors.ShapelyError)
 # A place a little beyond the edge still counts: the vehicle may have to keep its distance from it.
 _BEYOND_EDGE_M = 1_000.0
 
@@ -44,14 +47,29 @@ def taught_file() -> Path:
     return data_folder() / "taught.geojson"
 
 
-def teach(name: str, corners: Sequence[Position]) -> Lesson:
-    """Name one position, or the polygon through three or more."""
-    points = [(corner.lon, corner.lat) for corner in corners]
-    if len(points) == 1:
-        return _remember(Lesson(name, shapely.Point(points[0])))
-    if len(points) < 3 or not (polygon := shapely.Polygon(points)).is_valid:
-        raise BadInput("Give one position, or three or more corners in order round an area.")
-    return _remember(Lesson(name, polygon))
+def read_outline(text: str) -> BaseGeometry | None:
+    """Read LAT,LON, the corners of a polygon, or the name of a GeoJSON file. Other text gives None."""
+    if text.lower().endswith((".geojson", ".json")):
+        return _read_geojson(Path(text).expanduser())
+    numbers = re.split(r"[\s,;]+", text.strip(" ()"))
+    corners = [Position.parse(",".join(numbers[at : at + 2])) for at in range(0, len(numbers), 2)]
+    points = [(corner.lon, corner.lat) for corner in corners if corner]
+    if not points:
+        return None
+    if len(corners) == 1:
+        return shapely.Point(points[0])
+    if len(points) < max(3, len(corners)) or not (polygon := shapely.Polygon(points)).is_valid:
+        raise BadInput(
+            "Give one LAT,LON, or three or more in order round an area, with a point for decimals."
+        )
+    return polygon
+
+
+def teach(name: str, outline: BaseGeometry) -> Lesson:
+    """Name a point, a line or an area that is given in longitude and latitude."""
+    if outline.is_empty or not _in_degrees(outline):
+        raise BadInput("A taught place needs an outline in longitude and latitude (WGS 84).")
+    return _remember(Lesson(name, shapely.make_valid(shapely.force_2d(outline))))
 
 
 def teach_alias(name: str, place: Place, city: "Map") -> Lesson:
@@ -85,14 +103,7 @@ def lessons() -> list[Lesson]:
         return []
     except OSError as error:
         raise BadInput(f"Cannot read your taught places in {path}: {error.strerror}.") from error
-    except (
-        AttributeError,
-        LookupError,
-        RecursionError,
-        TypeError,
-        ValueError,
-        shapely.errors.ShapelyError,
-    ) as error:
+    except _MALFORMED as error:
         raise BadInput(
             f"Your taught places in {path} are damaged ({error}). Mend or delete the file."
         ) from error
@@ -105,11 +116,9 @@ def taught_places(city: "Map") -> tuple[Place, ...]:
         original = city.places.get(lesson.same_as) if lesson.same_as else None
         geometry = None
         if city.has_coordinates:
-            if lesson.geometry is None:
+            if lesson.geometry is None or not lies_on(lesson.geometry, city):
                 continue
             geometry = shapely.make_valid(city.projection.to_metres(lesson.geometry))
-            if not shapely.dwithin(geometry, city.area, _BEYOND_EDGE_M):
-                continue
             # Ids that an editor or a GIS made up recur from file to file, so the place must be there too.
             if original and not shapely.dwithin(geometry, original.geometry, 10):
                 original = None
@@ -120,6 +129,28 @@ def taught_places(city: "Map") -> tuple[Place, ...]:
             Place(f"taught/{lesson.name}", lesson.name, tags, original.geometry if original else geometry)
         )
     return tuple(places)
+
+
+def lies_on(outline: BaseGeometry, city: "Map") -> bool:
+    """Tell whether an outline in longitude and latitude is on a map, or near enough to matter."""
+    return bool(shapely.dwithin(city.projection.to_metres(outline), city.area, _BEYOND_EDGE_M))
+
+
+def _read_geojson(path: Path) -> BaseGeometry:
+    try:
+        if path.stat().st_size > _MOST_OUTLINE_BYTES:
+            raise BadInput(f"{path} is over {_MOST_OUTLINE_BYTES:,} bytes. Save just the one outline.")
+        document = json.loads(path.read_bytes())
+        shapes = [shapely.geometry.shape(feature) for feature in document.get("features", [document])]
+        return shapely.union_all(shapely.make_valid(shapes))
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+    except _MALFORMED as error:
+        raise BadInput(f"{path} is not valid GeoJSON ({error}).") from error
+
+
+def _in_degrees(geometry: BaseGeometry | None) -> bool:
+    return bool((np.abs(shapely.get_coordinates(geometry)) <= [180, 90]).all())
 
 
 def _key(name: str) -> str:
@@ -141,7 +172,7 @@ def _lesson(feature: dict) -> Lesson:
     geometry = shapely.geometry.shape(feature["geometry"]) if feature["geometry"] else None
     if not isinstance(properties["name"], str):
         raise ValueError("a place has no name")
-    if not (np.abs(shapely.get_coordinates(geometry)) <= [180, 90]).all():
+    if not _in_degrees(geometry):
         raise ValueError(f"{properties['name']} is not in longitude and latitude")
     return Lesson(properties["name"], geometry, properties.get("same_as"))
 

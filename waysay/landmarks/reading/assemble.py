@@ -17,6 +17,7 @@ from waysay.landmarks.reading.survey import Survey
 from waysay.landmarks.reading.tags import is_area, is_area_relation, is_building, name_of, restricts_passage
 from waysay.landmarks.ways import Way
 
+_FEWEST_CLIPPED_WAYS = 20
 _MOST_LOOSE_NODES = 1_000
 _MOST_LOOSE_SHARE = 0.1
 
@@ -28,12 +29,12 @@ def assemble(extract: Extract) -> Survey:
     whole, cut = _shape_ways(extract, ways)
     features = [*_shape_nodes(extract, nodes), *whole]
     _check_whole(extract, ways)
-    known = [Place("", "", extract.way_tags[id_], ways.lines(id_)) for id_ in cut]
+    known = list(_rough_outlines(extract, ways, cut))
     if not features and not known:
         raise ValueError("it holds no tagged objects")
     downloaded = extract.generator == DOWNLOAD_GENERATOR
     area = mapped_area(extract.boxes, [*features, *known], nodes.projection, whole_box=downloaded)
-    edge = Edge(area)
+    edge = Edge(area, clipped=len(ways.incomplete) >= _FEWEST_CLIPPED_WAYS)
     for id_ in cut:
         tags = extract.way_tags[id_]
         features.append(_feature(f"way/{id_}", tags, edge.close(ways.ring(id_), building=is_building(tags))))
@@ -147,7 +148,9 @@ def _shape_nodes(extract: Extract, nodes: _Nodes) -> Iterator[Place]:
 
 def _shape_ways(extract: Extract, ways: _Ways) -> tuple[list[Place], list[int]]:
     """Return the ways that need nothing more, and the ids of the areas whose outlines have gaps."""
-    rings, lines, cut = [], [], []
+    rings: list[int] = []
+    lines: list[int] = []
+    cut: list[int] = []
     shapes: dict[int, BaseGeometry] = {}
     for id_, tags in extract.way_tags.items():
         if not ways.runs(id_):
@@ -174,11 +177,22 @@ def _shape_ways(extract: Extract, ways: _Ways) -> tuple[list[Place], list[int]]:
     return [_feature(f"way/{id_}", extract.way_tags[id_], shape) for id_, shape in shapes.items()], cut
 
 
+def _rough_outlines(extract: Extract, ways: _Ways, cut: Sequence[int]) -> Iterator[Place]:
+    """Yield hulls that stand in for the areas which cannot be closed until the map's edge is known."""
+    outlines = [([id_], extract.way_tags[id_]) for id_ in cut]
+    for members, tags in extract.relations.values():
+        if is_area_relation(tags):
+            outlines.append(([member.ref for member in members if member.type == "way"], tags))
+    for ids, tags in outlines:
+        if runs := [ways.xy[run] for id_ in ids for run in ways.runs(id_)]:
+            yield _feature("", tags, shapely.LineString(np.concatenate([*runs, runs[0]])).convex_hull)
+
+
 def _shape_relations(extract: Extract, ways: _Ways, edge: Edge, features: Iterable[Place]) -> list[Place]:
     shapes = {feature.id: feature.geometry for feature in features}
     relations = []
     for id_, (members, tags) in extract.relations.items():
-        if tags.get("type") not in ("site", "building") and is_area_relation(tags):
+        if is_area_relation(tags):
             shape = _multipolygon(members, ways, edge, building=is_building(tags))
             if not shape.is_empty:
                 shapes[f"relation/{id_}"] = shape

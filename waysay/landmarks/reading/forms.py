@@ -10,6 +10,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from shapely.errors import ShapelyError
+
 from waysay.errors import BadInput
 from waysay.landmarks.place import Place
 from waysay.landmarks.reading import MOST_TEXT_BYTES, too_large
@@ -33,7 +35,7 @@ def read_survey(path: Path) -> Survey:
         raise BadInput(f"Cannot read the map {path}: it is nested too deeply.") from error
     except (EOFError, OSError, RuntimeError, zlib.error) as error:  # libosmium and GDAL raise RuntimeError
         raise BadInput(f"Cannot read the map {path}: it is damaged or cut short ({error}).") from error
-    except (OverflowError, ValueError) as error:
+    except (OverflowError, ValueError, ShapelyError) as error:
         raise BadInput(f"Cannot read the map {path}: {error}.") from error
 
 

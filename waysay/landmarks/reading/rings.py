@@ -9,16 +9,20 @@ from shapely.ops import substring
 
 _OVERSHOOT_M = 5.0
 _LEAST_REACH_M = 60.0
+_CLIPPED_REACH_M = 500.0
 _MOST_BUILDING_REACH_M = 150.0
-_MOST_FLARE_M = 25.0
+_LONGEST_LOST_WALL_M = 100.0
+_WALL_SPREAD_DEG = 60.0
+_BORDER_SPREAD_DEG = 45.0
 _THINNEST_M = 0.5
-_GRID_M = 0.001
 _MOST_CHAINS = 2_000
 
 
 def repair(geometry: BaseGeometry) -> BaseGeometry:
     """Return valid polygons that cover an outline which crosses itself or encloses nothing."""
     valid = shapely.make_valid(geometry, method="structure", keep_collapsed=False)
+    if not valid.is_valid:
+        valid = valid.buffer(_THINNEST_M / 100)
     if valid.area < _THINNEST_M**2 / 100:
         return shapely.multipoints(shapely.get_coordinates(geometry)).convex_hull.buffer(_THINNEST_M, 2)
     return valid
@@ -27,25 +31,28 @@ def repair(geometry: BaseGeometry) -> BaseGeometry:
 class Edge:
     """The edge of a map. The missing nodes of a cut outline lie beyond it, so that is where it is closed."""
 
-    def __init__(self, area: BaseGeometry):
+    def __init__(self, area: BaseGeometry, *, clipped: bool = False):
+        """`clipped` says that the file dropped whatever lay outside, so that no gap is a mere slip."""
         self.area = area
+        self._least_reach_m = _CLIPPED_REACH_M if clipped else _LEAST_REACH_M
         grown = area.buffer(_OVERSHOOT_M, join_style="mitre")
         self._frames = shapely.get_exterior_ring(shapely.get_parts(grown))
 
     def close(self, runs: Sequence[np.ndarray], *, building: bool) -> BaseGeometry:
         """Return the polygon whose outline takes these runs of points in order, with a gap after each."""
         known = np.concatenate(runs)
-        reach_m = max(_LEAST_REACH_M, 1.5 * float(np.hypot(*np.ptp(known, axis=0))))
+        reach_m = max(self._least_reach_m, 1.5 * float(np.hypot(*np.ptp(known, axis=0))))
         if building:
             reach_m = min(reach_m, _MOST_BUILDING_REACH_M)
-        outline, extras = [], []
+        outline, extras = [], [_polygon(known)] if building else []
         for run, following in zip(runs, [*runs[1:], runs[0]], strict=True):
             detour = self._detour(run[-1], following[0], reach_m)
-            outline += [run, detour]
-            if building and len(detour):
-                extras += [_flare(run[-1], detour[0]), _flare(following[0], detour[-1])]
-        if building:
-            extras.append(_polygon(known))
+            for end, foot in zip((run[::-1], following), (detour[:1], detour[-1:]), strict=True):
+                if len(foot) and shapely.intersects_xy(self.area, *end[0]):
+                    extras.append(_lost_side(end, foot[0], building=building))
+            # On a narrow map, a building's two ends may be nearest to opposite sides.
+            too_long = building and np.hypot(*np.diff(detour, axis=0).T).sum() > 4 * reach_m
+            outline += [run] if too_long else [run, detour]
         return _union([_polygon(np.concatenate(outline)), *extras])
 
     def multipolygon(
@@ -84,20 +91,30 @@ class Edge:
 
 
 def _union(polygons: Sequence[BaseGeometry]) -> BaseGeometry:
-    # Outlines that run along the frame touch within rounding error, which only a grid makes valid.
-    merged = shapely.union_all(shapely.set_precision(np.array(polygons, dtype=object), _GRID_M))
-    return shapely.set_precision(merged, 0)
+    merged = shapely.union_all(polygons)
+    # Outlines that run along the frame touch within rounding error, and their union can be invalid.
+    return merged if merged.is_valid else repair(merged)
 
 
 def _polygon(points: np.ndarray) -> BaseGeometry:
     return repair(shapely.Polygon(np.concatenate([points, points[[0, 0, 0]]])))
 
 
-def _flare(corner: np.ndarray, foot: np.ndarray) -> BaseGeometry:
-    """Cover a wall that leaves `corner` for the edge at up to 60 degrees from the shortest way there."""
-    east, north = foot - corner
-    sideways = np.array([-north, east]) * min(3**0.5, _MOST_FLARE_M / max(np.hypot(east, north), 1e-9))
-    return _polygon(np.array([corner, foot + sideways, foot - sideways]))
+def _lost_side(run: np.ndarray, foot: np.ndarray, *, building: bool) -> BaseGeometry:
+    """Cover the side that leads from a run's first point to the edge, whose nearest point is `foot`.
+
+    It may leave at any angle up to a limit, and a wall also at a right angle to the wall before it.
+    """
+    corner, outward = complex(*run[0]), complex(*(foot - run[0]))
+    spread = np.tan(np.radians(_WALL_SPREAD_DEG if building else _BORDER_SPREAD_DEG))
+    points = [corner, corner + outward * (1 + spread * 1j), corner + outward * (1 - spread * 1j)]
+    if building and len(run) > 1 and outward and (wall := corner - complex(*run[1])):
+        heading = 1j * wall / abs(wall)
+        lean = (heading / outward).real  # metres along the heading are 1 / lean at the edge
+        if abs(lean) * _LONGEST_LOST_WALL_M > 1:
+            points.append(corner + heading / lean)
+    hull = shapely.MultiPoint([(point.real, point.imag) for point in points]).convex_hull
+    return hull if hull.area else shapely.Polygon()
 
 
 def _merge(runs: Sequence[np.ndarray]) -> tuple[list[np.ndarray], list[np.ndarray]]:

@@ -105,9 +105,9 @@ def is_area(tags: Mapping[str, str], *, closed: bool) -> bool:
 
 def is_area_relation(tags: Mapping[str, str]) -> bool:
     """Tell whether a relation outlines a piece of ground. Cities, counties and postcodes do not count."""
-    if tags.get("boundary", "national_park") not in _AREA_VALUES["boundary"]:
-        return is_area(tags, closed=False)
-    return tags.get("type") in ("multipolygon", "boundary") and len(tags) > 1
+    if tags.get("type") not in ("multipolygon", "boundary") or len(tags) == 1:
+        return False
+    return is_area(tags, closed=False) or not ("boundary" in tags or tags["type"] == "boundary")
 
 
 def is_place(tags: Mapping[str, str]) -> bool:
