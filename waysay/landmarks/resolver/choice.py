@@ -1,7 +1,9 @@
 """Among places that a name fits: which are meant, which are one chain or site, and which are rivals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from waysay.landmarks.place import Places
 from waysay.landmarks.resolver.index import COMMON_WEIGHT, MINOR_STANDING, Index
@@ -50,6 +52,7 @@ class Chooser:
         tests: list[Callable[[Named], bool]] = [
             lambda each: each.exact,
             lambda each: each.confirmed,
+            lambda each: each.exact and each.role == Role.NAME,
             # Stops, signs and car parks give way to the place that they are named after.
             lambda each: self.index.standing[each.row] > MINOR_STANDING,
             # So does "Overcash Arts Wing" to "Overcash".
@@ -66,7 +69,8 @@ class Chooser:
         best, standing = named[0], self.index.standing
         if standing[best.row] or best.confirmed:
             return []
-        others = [each for each in named if standing[each.row] > MINOR_STANDING and not each.loose]
+        others = [each for each in named if standing[each.row] > MINOR_STANDING and each.name.coverage > 0.45]
+        others = [each for each in others if np.array_equal(each.name.said > 0, best.name.said > 0)]
         return [each for each in others if self._are_together([best, each])]
 
     def _branches(self, named: Sequence[Named], best: Named) -> list[Named]:
@@ -76,12 +80,12 @@ class Chooser:
         if family != "way" and family not in _TRADES:
             return []
         kin = [e for e in named if index.family(e.row) == family and e.role <= Role.BRAND and not e.loose]
-        if not best.only:
+        if not best.name.said.all():
             kin = [each for each in kin if each.score > best.score - 0.02]
         if family == "way":
             # "Broadway" is both East and West Broadway.
             aside = set() if best.whole and not self.generous else COMPASS
-            return [e for e in kin if set(self._words(e)) - aside == set(words) - aside]
+            return [each for each in kin if self._words(each, aside) == self._words(best, aside)]
         alike = [e for e in kin if self.generous or index.main_kinds[e.row] == index.main_kinds[best.row]]
         same = [e for e in kin if self._words(e) == words and (e.role == Role.NAME or e in alike)]
         longer = [each for each in alike if best.whole and self._is_variant(each, words)]
@@ -99,7 +103,7 @@ class Chooser:
         """Whether tied places are one chain, one street, or one site that is mapped several times."""
         families = {self.index.family(each.row) for each in tied} - {"broad", ""}
         aside = COMPASS if families == {"way"} else set()
-        if len({tuple(w for w in self._words(each) if w not in aside) for each in tied}) == 1:
+        if len({self._words(each, aside) for each in tied}) == 1:
             return len(families) <= 1 or families <= _TRADES or self._are_together(tied)
         brands = {self.places[each.row].tags.get("brand") for each in tied}
         if len(brands) == 1 and None not in brands:
@@ -112,5 +116,6 @@ class Chooser:
         boxes = self.places.bounds[[each.row for each in named]]
         return bool((boxes[:, :2].max(axis=0) - boxes[:, 2:].min(axis=0)).max() <= _SAME_SITE_M)
 
-    def _words(self, named: Named) -> tuple[str, ...]:
-        return tuple(self.index.words[word_id] for word_id in self.index.text_words[named.text_id])
+    def _words(self, named: Named, aside: Container[str] = ()) -> tuple[str, ...]:
+        words = (self.index.words[word_id] for word_id in self.index.text_words[named.name.text_id])
+        return tuple(word for word in words if word not in aside)

@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from waysay.errors import BadInput
 from waysay.landmarks.folders import cache_folder
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_TOKENIZER, _WEIGHTS = "tokenizer.json", "onnx/model_quantized.onnx"
 _MOST_TOKENS = 48
 _BATCH = 32
 
@@ -45,7 +46,7 @@ class Encoder:
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 
-        tokenizer = _load("tokenizer.json", Tokenizer.from_file)
+        tokenizer = _load(_TOKENIZER, Tokenizer.from_file)
         tokenizer.no_padding()
         tokenizer.enable_truncation(_MOST_TOKENS)
         return tokenizer
@@ -57,7 +58,7 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         return _load(
-            "onnx/model_quantized.onnx",
+            _WEIGHTS,
             lambda path: onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"]),
         )
 
@@ -88,11 +89,11 @@ def load_encoder(name: str | None = None) -> Encoder:
     return Encoder() if name in (None, DEFAULT_MODEL) else _SentenceTransformer(str(name))
 
 
-def _load(file: str, read: Any) -> Any:
+def _load(file: str, read: Callable[[str], Any]) -> Any:
     """Read one of the default model's files from Waysay's cache, fetching it only if it is not there."""
-    path = cache_folder() / "encoder" / Path(file).name
-    if not path.is_file():
-        path = _fetch(file, path)
+    # Both are fetched at once: the weights are seldom needed, and may first be so far from any network.
+    copies = {each: cache_folder() / "encoder" / Path(each).name for each in (_TOKENIZER, _WEIGHTS)}
+    path = {each: copy if copy.is_file() else _fetch(each, copy) for each, copy in copies.items()}[file]
     try:
         return read(str(path))
     except Exception as error:  # neither library has a common base class for a bad file

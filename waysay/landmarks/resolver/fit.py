@@ -43,7 +43,7 @@ def _fit_plain(text: str, lookup: Lookup) -> float:
     name: tuple[str, ...] = ()
     if found and found.is_named:
         best = next((each for each in readings.named if each.sound), readings.named[0])
-        name = tuple(map(stem, lookup.finder.index.texts[best.text_id].split()))
+        name = tuple(map(stem, lookup.finder.index.texts[best.name.text_id].split()))
         # Squaring spreads out the scores: a fragment of a name falls well below the whole.
         score = best.score**2 * (0.6 if best.loose else 1) * (0.85 if found.rivals and not best.whole else 1)
     elif found:

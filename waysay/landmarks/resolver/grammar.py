@@ -16,8 +16,9 @@ _ARTICLE = re.compile(r"^(?:the|an?|any(?: of the)?|some|one of the|that|this|my
 _EACH = re.compile(r"(?:every(?: single)?|(?:each|all|both)(?: one)?(?: of)?(?: the)?) +(.+)", re.I)
 _ANOTHER = re.compile(r"(?:another|(?:some |any )?other|different|second) +(.+)", re.I)
 _PURPOSE = re.compile(
-    r"(?:somewhere|someplace|anywhere|(?:some )?(?:place|spot|shop|store)s?|(?=where))"
-    r" ?(?:to|for|where|that|which|(?=selling|serving))? (?:(?:i|we|you|one|they|people) )?(?:can |could )?"
+    r"(?:(?:somewhere|someplace|anywhere|(?:some )?(?:place|spot|shop|store)s?) "
+    r"(?:(?:to|for|where|that|which) |(?=selling|serving|(?:i|we|you) can))|where )"
+    r"(?:(?:i|we|you|one|they|people) )?(?:can |could )?"
     r"(?:(?:get|buy|grab|have|find|purchase|pick up|order|see|watch|catch|withdraw|take out|play|go|eat|drink"
     r"|sells?|selling|serves?|serving|has|makes?|does|do|fill up (?:on|with)) )?(?:some |an? |my |the )?(.+)",
     re.I,
@@ -26,6 +27,9 @@ _PART = re.compile(
     r"(?:middle|cent(?:re|er)|top|roof(?:top)?|front|back|edge|(?:front |main )?(?:entrance|door))"
     r" (?:of|to) (.+)",
     re.I,
+)
+_ASIDE = re.compile(
+    r"(.+?)(?:, (?=an? )|,? (?=(?:which|that|with|serving|selling|known|built) )| (?=\())(.+)"
 )
 _NTH = r"(?:(?P<nth>second|third|fourth|fifth|\d{1,2}(?:st|nd|rd|th)|next)[ -])?"
 _EXTREME = rf"{_NTH}(?:(?P<nearest>nearest|closest)|(?P<farthest>f[au]rthest(?: away)?|most distant))"
@@ -86,6 +90,12 @@ def whole_of(text: str) -> str | None:
     """Return "the park" for "middle of the park": a vehicle is at a place when it is at any part."""
     found = _PART.fullmatch(text)
     return found[1] if found else None
+
+
+def aside(text: str) -> tuple[str, str] | None:
+    """Split "Aspire, a monument" or "Dish which serves brunch" into a name and what is said of it."""
+    found = _ASIDE.fullmatch(text)
+    return (found[1], found[2].strip("()")) if found else None
 
 
 def relations(text: str) -> Iterator[Relation]:

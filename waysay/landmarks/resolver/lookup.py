@@ -15,11 +15,12 @@ from waysay.landmarks.place import Place
 from waysay.landmarks.position import Position
 from waysay.landmarks.resolver import spatial
 from waysay.landmarks.resolver.finder import Finder
-from waysay.landmarks.resolver.grammar import Relation, purpose, relations, whole_of, without_article
+from waysay.landmarks.resolver.grammar import Relation, aside, purpose, relations, whole_of, without_article
 from waysay.landmarks.resolver.selection import Selection, describe_place
-from waysay.landmarks.resolver.words import STREET_TYPES, fold, stems
+from waysay.landmarks.resolver.words import COMMANDING, STREET_TYPES, fold, stems
 
 _DEEPEST = 3
+_PLACING = {"on", "in", "at", "by", "along", "inside", "within", "near", "of"}
 _NAME_AS_SAID = 0.95
 
 
@@ -72,6 +73,7 @@ class Lookup:
         return (
             self._run_together(text)
             or self._unrated(text)
+            or self._with_aside(text)
             or self.finder.guess(text, generous=self.generous, is_wanted=False)
         )
 
@@ -97,8 +99,13 @@ class Lookup:
         """Whether any "on" or "by" in a text belongs to the name, as in "Players by the Sea"."""
         if plain.table is not self.finder.places:
             return plain.scores[0] >= _NAME_AS_SAID
-        named = self.finder.read(text).named + self.finder.read(without_article(text)).named
-        return any(each.only and each.row == plain.rows[0] for each in named)
+        for readings in map(self.finder.read, (text, without_article(text))):
+            for each in readings.named:
+                if each.row == plain.rows[0] and not each.loose:
+                    rest = readings.phrase.stems_at(each.name.said == 0)
+                    if _PLACING.isdisjoint(rest):
+                        return True
+        return False
 
     def _is_loose(self, text: str) -> bool:
         return any(bool(each.loose) for each in [e for e in self.finder.read(text).named if e.sound][:1])
@@ -187,11 +194,21 @@ class Lookup:
 
     def _unrated(self, text: str) -> Selection | None:
         """Few hotels have their stars mapped, so "4-star hotel" may be any that has none."""
-        rated = re.fullmatch(r"\w+[ -]stars? (.+)", text, re.I)
+        rated = re.fullmatch(r"(?:[1-7]|one|two|three|four|five)[ -]stars? (.+)", text, re.I)
         if not rated or not (found := self.plain(rated[1])):
             return None
         found = found.keep(np.array(["stars" not in match.place.tags for match in found.matches()]))
         return replace(found, remark="(its stars are not mapped)") if found else None
+
+    def _with_aside(self, text: str) -> Selection | None:
+        """Read "Aspire, a famous work in steel" as its name, if the rest is neither a place nor an order."""
+        parts = aside(text)
+        if not parts or COMMANDING.intersection(stems(parts[1])) or self.plain(parts[1]):
+            return None
+        found = self.select(parts[0])
+        if not found or not found.is_named or found.remark:
+            return None
+        return replace(found, remark=f'(ignoring "{parts[1]}")')
 
     def _run_together(self, text: str) -> Selection | None:
         """Read "Starbucks Thayer Street" as if it had its "on"."""

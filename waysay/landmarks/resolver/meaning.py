@@ -32,12 +32,16 @@ _NAMING = set(
 
 def misspelt_kinds(phrase: Phrase, is_word: Callable[[str], bool]) -> list[Mention]:
     """Return the kinds that a phrase would mention if one typo in a word were mended."""
+    if len(phrase) == 1 and phrase.capitalised:
+        return []  # Chanel is no chapel
     kinds = all_kinds()
     mended = list(phrase.stems)
     for at, word in enumerate(phrase.stems):
         if len(word) > 3 and word not in kinds.words:
-            edits = 1 if len(word) < 8 else 2
-            near = process.extractOne(word, _kind_words(word[0]), scorer=OSA.distance, score_cutoff=edits)
+            edits = 1 if len(word) < 7 else 2
+            near = process.extractOne(
+                word, _kind_words(metaphone(word)[:1]), scorer=OSA.distance, score_cutoff=edits
+            )
             if (
                 near
                 and (near[1] == 1 or metaphone(near[0]) == metaphone(word))
@@ -128,5 +132,5 @@ def _place_text(place: Place) -> str:
 
 
 @functools.cache
-def _kind_words(initial: str) -> list[str]:
-    return sorted(word for word in all_kinds().words if word[0] == initial and len(word) > 3)
+def _kind_words(first_sound: str) -> list[str]:
+    return sorted(word for word in all_kinds().words if len(word) > 3 and metaphone(word)[:1] == first_sound)

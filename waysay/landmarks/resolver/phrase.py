@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -43,6 +44,14 @@ class Phrase:
 
     def __len__(self) -> int:
         return len(self.words)
+
+    def stems_at(self, mask: np.ndarray) -> tuple[str, ...]:
+        """Return the stems that a mask marks."""
+        return tuple(compress(self.stems, mask))
+
+    def words_at(self, mask: np.ndarray) -> tuple[str, ...]:
+        """Return the words that a mask marks."""
+        return tuple(compress(self.words, mask))
 
     def quotes(self, text: str) -> bool:
         """Whether a folded text stands word for word within the phrase."""

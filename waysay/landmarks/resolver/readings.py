@@ -1,32 +1,30 @@
 """The ways to read a phrase, as a name or as a description, each scored by the words that it accounts for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from waysay.landmarks.resolver.alignment import Alignment, align_texts
 from waysay.landmarks.resolver.evidence import (
-    Alignment,
     Clue,
-    align_texts,
     detail_clues,
     kind_clues,
     members,
     support,
 )
-from waysay.landmarks.resolver.index import COMMON_WEIGHT, Index
-from waysay.landmarks.resolver.kinds import CERTAIN, LIKELY, STAND_IN, Mention, longest
+from waysay.landmarks.resolver.index import Index
+from waysay.landmarks.resolver.kinds import CERTAIN, LIKELY, Mention, longest
 from waysay.landmarks.resolver.phrase import Phrase
+from waysay.landmarks.resolver.soundness import LEAST_LIKENESS, Claim
 from waysay.landmarks.resolver.spelling import Speller
 from waysay.landmarks.resolver.wording import Role
-from waysay.landmarks.resolver.words import COMMANDING, COMPASS, STREET_TYPES
+from waysay.landmarks.resolver.words import COMMANDING
 
 _ROLE_WORTH = np.array([1.0, 0.985, 0.975, 0.965, 0.9])
-_HOPELESS, _LEAST_LIKENESS = 0.4, 0.78
+_HOPELESS = 0.4
 _DESCRIPTION_WORTH, _DETAILS_WORTH = 0.96, 0.84
-# Other things are named after these, so "Barbican Pharmacy" is not a loose way to say "Barbican".
-_EPONYMS = {"way", "area", "stop", "rail", "water"}
 _TRADES = {"food", "cuisine", "shop", "money", "health", "broad"}
 
 
@@ -34,22 +32,24 @@ _TRADES = {"food", "cuisine", "shop", "money", "health", "broad"}
 class Named:
     """A place whose name a phrase may be. Only a `sound` one accounts for enough to be acted on.
 
-    `merit` is the score with tie-breakers added. `whole` says that all of the name is said, `only` that
-    nothing else is, and `exact` both to the letter. `loose` are the words left unaccounted for. `confirmed`
-    says that its tags make it of a kind that is mentioned.
+    `merit` is the score with tie-breakers added. `exact` says that the phrase is the name to the letter, and
+    `confirmed` that the place's tags make it of a kind that is mentioned. `loose` words are unaccounted for.
     """
 
     row: int
-    text_id: int
+    name: Alignment
     role: Role
     score: float
     merit: float
     sound: bool
-    whole: bool
-    only: bool
     exact: bool
-    loose: tuple[str, ...]
     confirmed: bool
+    loose: tuple[str, ...]
+
+    @property
+    def whole(self) -> bool:
+        """Whether all of the name is said."""
+        return self.name.is_whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,21 +101,26 @@ class Readings:
         # Favour the name as it is written, the kind that is asked for, and a place over its namesakes.
         merits = scores + 0.015 * quoted[owners] + 0.05 * np.array(exact)[owners] + 0.008 * standing
         merits += 0.016 * confirmed + 0.032 * (by_kind & (by_name == 0)).any(axis=1)
+        merits += 0.05 * self._share(by_name)
         loose = (given == 0) & self.phrase.essential
         best: dict[int, Named] = {}
         for at in np.argsort(-merits, kind="stable").tolist():
             row, name = int(rows[at]), self._names[owners[at]]
             if row in best and best[row].sound:
                 continue
-            sound = scores[at] > _HOPELESS and self._is_sound(row, name, by_tags[at], given[at])
+            claim = Claim(self.phrase, name, by_tags[at], self._index.family(row))
+            sound = bool(scores[at] > _HOPELESS and claim.is_sound(self._names))
             if sound or row not in best:
                 best[row] = Named(
-                    *(row, name.text_id, Role(roles[at]), float(scores[at]), float(merits[at]), sound),
-                    whole=name.coverage > 0.9,
-                    only=bool(name.said.all()),
+                    row=row,
+                    name=name,
+                    role=Role(roles[at]),
+                    score=float(scores[at]),
+                    merit=float(merits[at]),
+                    sound=sound,
                     exact=exact[owners[at]],
-                    loose=tuple(_at(self.phrase.words, loose[at])),
                     confirmed=bool(confirmed[at]),
+                    loose=self.phrase.words_at(loose[at]),
                 )
         return sorted(best.values(), key=lambda each: -each.merit)
 
@@ -150,11 +155,13 @@ class Readings:
         is_address = (numbered > given + 0.1).any(axis=1)
         given = np.maximum(given, numbered)
         has_head = _having([clue for clue in clues if clue.head], rows) | is_address
-        says_more = _having([clue for clue in clues if clue.role in (Role.DETAIL, Role.OPERATOR)], rows)
-        says_more |= on_street & (self.phrase.stems[0] in ("place", "location", "building", "on"))
+        # With no kind, it takes an operator or more than one word: "White Spot" is not anything white.
+        roles = (Role.DETAIL, Role.OPERATOR) if self.phrase.essential.sum() > 1 else (Role.OPERATOR,)
+        says_more = _having([clue for clue in clues if clue.role in roles], rows)
+        says_more |= on_street & (self.phrase.stems[0] in ("place", "location", "building"))
         share = self._share(given)
         fits = (given[:, self.phrase.essential].min(axis=1) > 0.7) & (has_head | says_more)
-        fits &= share >= _LEAST_LIKENESS
+        fits &= share >= LEAST_LIKENESS
         scores = share * np.where(has_head, _DESCRIPTION_WORTH, _DETAILS_WORTH)
         return Described(rows[fits], scores[fits], is_address=bool(is_address[fits].any()))
 
@@ -168,70 +175,6 @@ class Readings:
         floor = np.where(self.phrase.essential, 0, 0.5)
         return np.maximum(given, floor) @ self.phrase.weights / self.phrase.weights.sum()
 
-    def _is_sound(self, row: int, name: Alignment, by_tags: np.ndarray, given: np.ndarray) -> bool:
-        weights, essential = self.phrase.weights, self.phrase.essential
-        in_name = name.said > 0
-        if name.disorder and self.phrase.stems[0] == "street":
-            return False  # St John is not John St
-        if name.coverage > 0.99 and name.said.min() > 0.95:
-            return True
-        known = essential & (given > 0)
-        if not (in_name & essential).any():
-            return False
-        if given[known] @ weights[known] < _LEAST_LIKENESS * weights[known].sum():
-            return False
-        if (known != essential).any():
-            return self._is_embellished(row, name, given)
-        if name.coverage > 0.9:
-            return True
-        if COMMANDING.issuperset(_at(self.phrase.stems, in_name & essential)):
-            return False
-        least_kinship = 0.6 if name.has_first_word else 0.82
-        if given[essential & ~in_name].min(initial=1) < least_kinship and name.coverage < 0.7:
-            return False  # part of a name, with the wrong kind: "Lucky Pharmacy" for Lucky Star Grocery
-        family = self._index.family(row)
-        only_in_name = essential & (name.said > by_tags)
-        if (weights[only_in_name] > COMMON_WEIGHT).any():
-            # One blurred word out of a longer name is too easily chance.
-            telling = name.said[in_name & (weights > COMMON_WEIGHT)]
-            return len(telling) > 1 or telling[0] > (0.95 if family == "way" and in_name.sum() == 1 else 0.8)
-        # What is left is a name's commonplace words: "the Arts Wing", "the hall".
-        if name.disorder or name.said[in_name].min() < 0.8 or given[essential].min() < STAND_IN - 0.05:
-            return False
-        said = {self.phrase.stems[at] for at in np.flatnonzero(essential)}
-        if (family in ("way", "stop") and in_name[essential].all()) or said <= STREET_TYPES | COMPASS:
-            return False
-        is_enough = essential.sum() > 1 or name.has_last_word
-        return is_enough and bool(only_in_name.any() or in_name[essential].all())
-
-    def _is_embellished(self, row: int, name: Alignment, given: np.ndarray) -> bool:
-        """Whether a phrase is a whole name with a little added, as in "Dale F. Halton Theater"."""
-        phrase = self.phrase
-        extra = phrase.essential & (given == 0)
-        words = set(_at(phrase.stems, extra))
-        if self._index.family(row) in _EPONYMS or name.disorder or words & COMMANDING:
-            return False
-        # A verb, an adverb or a plural is more likely the rest of the command: "... dodging parks".
-        if any(
-            w.endswith(("ing", "ly", "s")) and w not in phrase.capitalised for w in _at(phrase.words, extra)
-        ):
-            return False
-        if any(not word.isalpha() for word in words) or (len(phrase.words[-1]) == 1 and extra[-1]):
-            return False
-        if any(_is_other_name(other, extra, phrase) for other in self._names):
-            return False
-        if any(word in ("and", "to", "from") for word in _at(phrase.stems, name.said == 0)):
-            return False
-        in_name = name.said * phrase.weights > COMMON_WEIGHT
-        if sum(map(len, _at(phrase.words, in_name))) < 4 or name.said[in_name].min() < 0.8:
-            return False
-        if name.coverage < 0.9 and any(extra[m.start : m.end].all() for m in phrase.mentions):
-            return False  # one kind word for another: "Mott Street Dental" is not Mott Street Optical
-        told = (given * phrase.weights)[phrase.essential]
-        enough = name.coverage > 0.75 or (name.coverage > 0.45 and (told > COMMON_WEIGHT).sum() > 1)
-        is_initial = np.array([len(word) == 1 for word in phrase.words])
-        return enough and told.sum() > phrase.weights[extra & ~is_initial].sum() + 0.05
-
 
 def _form(name: Alignment, exact: bool) -> float:
     """Score how much of a name is said, and how nearly as it is written."""
@@ -242,12 +185,3 @@ def _form(name: Alignment, exact: bool) -> float:
 
 def _having(clues: Sequence[Clue], rows: np.ndarray) -> np.ndarray:
     return np.any([np.zeros(len(rows)), *(clue.at(rows) for clue in clues)], axis=0)
-
-
-def _is_other_name(other: Alignment, extra: np.ndarray, phrase: Phrase) -> bool:
-    said = (other.said > 0.95) & extra
-    return other.coverage > 0.6 and bool((phrase.weights[said] > COMMON_WEIGHT).any())
-
-
-def _at(words: Sequence[str], mask: np.ndarray) -> Iterator[str]:
-    return (word for word, wanted in zip(words, mask, strict=True) if wanted)

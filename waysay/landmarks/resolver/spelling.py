@@ -20,13 +20,22 @@ _SMALL_VOCABULARY = 800
 
 @dataclass(frozen=True)
 class Link:
-    """Said words `start` to `end` may be a word on the map. `part` numbers the words of a run-together one."""
+    """Said words `start` to `end` may be a word on the map.
+
+    One said word may be a `run` of the map's, as "wellsfargo" is. Each `part` of the run then has a link.
+    """
 
     start: int
     end: int
     word_id: int
     similarity: float
+    run: tuple[int, ...] = ()
     part: int = 0
+
+    def excludes(self, other: "Link") -> bool:
+        """Whether two links put one said word to different uses."""
+        is_same_run = self.run == other.run and self.part != other.part
+        return self.start < other.end and other.start < self.end and not is_same_run
 
 
 class Speller:
@@ -44,7 +53,7 @@ class Speller:
             for word_id, similarity in self._alike(word).items():
                 yield Link(start, start + 1, word_id, similarity)
             for part, word_id in enumerate(self._parts(word)):
-                yield Link(start, start + 1, word_id, 0.97, part + 1)
+                yield Link(start, start + 1, word_id, 0.97, self._parts(word), part)
             for end in range(start + 2, min(start + 4, len(words)) + 1):
                 for word_id, similarity in self._joined(tuple(words[start:end])):
                     yield Link(start, end, word_id, similarity)
@@ -58,6 +67,7 @@ class Speller:
             word = said  # "nw" may be a slip for "new" as well as short for "northwest"
         sound = jellyfish.metaphone(word)
         edits = 1 if len(word) < 5 else 2 if len(word) < 10 else 3
+        edits += word != said
         near = process.extract(word, index.words, scorer=OSA.distance, score_cutoff=edits, limit=12)
         others = {word_id for *_, word_id in near} | set(self._by_sound.get(sound, ())) | self._longer(word)
         others |= {index.word_ids[word[:n]] for n in range(3, len(word)) if word[:n] in index.word_ids}
@@ -70,20 +80,22 @@ class Speller:
 
     def _likeness(self, said: str, word: str, word_id: int, sounds_alike: bool) -> float:
         other = self._index.words[word_id]
-        typo, cut = _as_typo(word, other, sounds_alike), _as_cut_short(word, other)
+        typo = max(_as_typo(form, other, sounds_alike) for form in {word, said})
+        cut = _as_cut_short(word, other)
         if max(typo, cut) <= _FAINTEST:
             return 0.0
         if self._knows(said):
             # "Tower" is no typo for "Power": a real word is most likely meant as it stands.
             if self._index.weights[word_id] <= COMMON_WEIGHT and len(word) > 2:
                 typo -= 0.35
-            elif sounds_alike and _vowels(word) == _vowels(other):
+            elif sounds_alike and _outline(word) == _outline(other):
                 typo -= 0.04
             else:
                 typo -= 0.2 if len(word) < 6 or self._knows(other) else 0.08
         similarity = max(typo, cut) - 0.04 * (word in self._index.word_ids)
-        is_small = len(self._index.words) < _SMALL_VOCABULARY and similarity > 0.45
-        return similarity + (0.3 if self._knows(said) else 0.4) * (1 - similarity) * is_small
+        if len(self._index.words) >= _SMALL_VOCABULARY:
+            return similarity - 0.03 * (len(word) <= 5 and not sounds_alike)
+        return similarity + (0.3 if self._knows(said) else 0.4) * (1 - similarity) * (similarity > 0.45)
 
     def _find_joined(self, said: tuple[str, ...]) -> list[tuple[int, float]]:
         word = stem("".join(said))
@@ -151,5 +163,6 @@ def _as_cut_short(said: str, other: str) -> float:
     return min(0.5 + 0.04 * shared, 0.77) if is_same_root and len(said) - shared <= 4 else 0.0
 
 
-def _vowels(word: str) -> str:
-    return re.sub(r"[^aeiou]|e$", "", word.replace("y", "i"))
+def _outline(word: str) -> str:
+    """Return the first letter and the vowels, which Metaphone blurs: "cold" and "guild" are one to it."""
+    return word[0].replace("k", "c") + re.sub(r"[^aeiou]|e$", "", word[1:].replace("y", "i"))

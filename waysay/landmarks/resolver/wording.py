@@ -27,6 +27,7 @@ class Role(IntEnum):
     NUMBER = 8
     LOCALITY = 9
     OPERATOR = 10
+    KEY = 11
 
 
 _ROLES = {
@@ -67,6 +68,8 @@ def texts_of(place: Place) -> Iterator[tuple[Role, str]]:
         yield Role.NAME, place.name
     for key, value in place.tags.items():
         yield from _read_tag(key, value)
+        if place.name:
+            yield from _read_key(key, value)
 
 
 def initials(role: Role, text: str, family: str) -> str:
@@ -98,6 +101,15 @@ def _read_tag(key: str, value: str) -> tuple[tuple[Role, str], ...]:
         role = Role.TYPE
     sayings = _VALUE_WORDINGS.get(key, ("{}",))
     return tuple((role, saying.format(part)) for part in value.split(";") for saying in sayings)
+
+
+def _read_key(key: str, value: str) -> Iterator[tuple[Role, str]]:
+    """Yield what backs a name up but picks out nothing by itself: "amenity", "48 m tall"."""
+    if key in ("height", "building:height"):
+        yield from ((Role.KEY, f"{value.removesuffix(' m')} {unit}") for unit in ("m", "meters", "metres"))
+        yield from ((Role.KEY, word) for word in ("height", "tall", "high"))
+    elif value not in ("yes", "no") and _role(key) in (Role.DETAIL, Role.LOCALITY):
+        yield Role.KEY, key.rpartition(":")[2]
 
 
 @functools.cache

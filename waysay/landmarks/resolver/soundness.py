@@ -1,0 +1,130 @@
+"""Whether a phrase that resembles a place's name is close enough to act on.
+
+Scores order the candidates. These rules draw the line, since a name that is not on the map often
+resembles one that is.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from waysay.landmarks.resolver.alignment import Alignment
+from waysay.landmarks.resolver.index import COMMON_WEIGHT
+from waysay.landmarks.resolver.phrase import Phrase
+from waysay.landmarks.resolver.words import COMMANDING, COMPASS, STREET_TYPES, stem
+
+LEAST_LIKENESS, _LEAST_TELLING_LIKENESS = 0.78, 0.74
+_MOST_IGNORED_WEIGHT = 1.5
+# Other things are named after these, so "Barbican Pharmacy" is not a loose way to say "Barbican".
+_EPONYMS = {"way", "area", "stop", "rail", "water"}
+_PREMISES = {"building", "shop", "store", "centre", "office"}
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """That a phrase names a place of some `family`. `by_tags` is how well its tags give each word."""
+
+    phrase: Phrase
+    name: Alignment
+    by_tags: np.ndarray
+    family: str
+
+    def is_sound(self, other_names: Sequence[Alignment]) -> bool:
+        """Weigh the claim. `other_names` are all that share words with the phrase."""
+        phrase, name = self.phrase, self.name
+        if name.disorder and phrase.stems[0] == "street":
+            return False  # St John is not John St
+        if name.coverage > 0.99 and name.said.min() > 0.95:
+            return True
+        given = np.maximum(name.said, self.by_tags)
+        known = phrase.essential & (given > 0)
+        if not name.said[phrase.essential].any() or self._changes_street_type():
+            return False
+        if np.average(given[known], weights=phrase.weights[known]) < LEAST_LIKENESS:
+            return False
+        if 0 < self._telling.max(initial=0) < _LEAST_TELLING_LIKENESS:
+            return False  # the commonplace words match, but the one that matters barely does
+        if (known != phrase.essential).any():
+            return self._is_embellished(given, other_names)
+        return name.is_whole or self._is_shortened(given)
+
+    @property
+    def _telling(self) -> np.ndarray:
+        """How well the name gives each of the uncommon words that it shares with the phrase."""
+        return self.name.said[(self.name.said > 0) & (self.phrase.weights > COMMON_WEIGHT)]
+
+    def _changes_street_type(self) -> bool:
+        """Whether this is "Ogden Street" for Ogden Avenue."""
+        said = self.phrase.stems_at(self.name.said == 0)
+        return self.family == "way" and all(STREET_TYPES.intersection(x) for x in (said, self.name.unsaid))
+
+    def _is_shortened(self, given: np.ndarray) -> bool:
+        """Whether the phrase is enough of a name, perhaps with words that the tags account for."""
+        phrase, name, essential = self.phrase, self.name, self.phrase.essential
+        in_name = name.said > 0
+        said = phrase.stems_at(in_name & essential)
+        if COMMANDING.issuperset(said) or len("".join(said)) < 2:
+            return False
+        if self.family == "way" and (
+            name.coverage < 0.5 or _PREMISES.intersection(phrase.stems_at(~in_name))
+        ):
+            return False
+        if name.coverage < 0.7:
+            # "Lucky Pharmacy" is not Lucky Star Grocery, though "Pret cafe" is Pret A Manger.
+            if given[essential & ~in_name].min(initial=1) < (0.6 if name.has_first_word else 0.82):
+                return False
+            if self.family == "stop" and name.disorder and in_name[essential].all():
+                return False
+        only_in_name = essential & (name.said > self.by_tags)
+        if (phrase.weights[only_in_name] > COMMON_WEIGHT).any():
+            # One blurred word out of a longer name is too easily chance.
+            least = 0.95 if self.family == "way" and len(said) == 1 else 0.8 if name.coverage > 0.6 else 0.86
+            return len(self._telling) > 1 or self._telling[0] > least
+        # What is left is a name's commonplace words: "the Arts Wing", "the hall".
+        if name.disorder or given[essential].min() < 0.82:
+            return False
+        if self.family in ("way", "stop") and in_name[essential].all():
+            return False
+        if (STREET_TYPES | COMPASS).issuperset(phrase.stems_at(essential)):
+            return False
+        is_enough = essential.sum() > 1 or name.has_last_word
+        return is_enough and bool(only_in_name.any() or in_name[essential].all())
+
+    def _is_embellished(self, given: np.ndarray, other_names: Sequence[Alignment]) -> bool:
+        """Whether the phrase is a name with a little added, as in "Dale F. Halton Theater"."""
+        phrase, name = self.phrase, self.name
+        extra = phrase.essential & (given == 0)
+        if self.family in _EPONYMS or name.disorder or not self._is_harmless(extra, other_names):
+            return False
+        telling = name.said * phrase.weights > COMMON_WEIGHT
+        if len("".join(phrase.stems_at(telling))) < 4 or name.said[telling].min() < 0.8:
+            return False
+        # A word in the place of one of the name's own makes it another name: "Mott Street Dental".
+        if name.lacks_telling_word and phrase.weights[extra].max() > COMMON_WEIGHT:
+            return False
+        if not name.is_whole and any(extra[each.start : each.end].all() for each in phrase.mentions):
+            return False
+        told = (given * phrase.weights)[phrase.essential]
+        is_enough = name.coverage > 0.75 or (name.coverage > 0.45 and (told > COMMON_WEIGHT).sum() > 1)
+        is_initial = np.array([len(word) == 1 for word in phrase.words])
+        ignored = phrase.weights[extra & ~is_initial].sum()
+        return is_enough and ignored < min(told.sum() - 0.05, _MOST_IGNORED_WEIGHT)
+
+    def _is_harmless(self, extra: np.ndarray, other_names: Sequence[Alignment]) -> bool:
+        """Whether words can be passed over: they are no number, other place or piece of the command."""
+        phrase = self.phrase
+        if (COMMANDING | STREET_TYPES).intersection(phrase.stems_at(extra)):
+            return False
+        if {"and", "to", "from"}.intersection(phrase.stems_at(self.name.said == 0)):
+            return False
+        for word in phrase.words_at(extra):
+            # A verb, an adverb or a plural, as in "... dodging parks".
+            if not stem(word).isalpha() or (
+                word.endswith(("ing", "ly", "s")) and word not in phrase.capitalised
+            ):
+                return False
+        if extra[-1] and len(phrase.words[-1]) == 1:
+            return False  # "Hall B"
+        telling = extra & (phrase.weights > COMMON_WEIGHT)
+        return not any(other.coverage > 0.6 and (other.said[telling] > 0.95).any() for other in other_names)
