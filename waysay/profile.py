@@ -38,7 +38,7 @@ class Profile:
     acceptance_m: float = 2.0
     tracking_m: float = 1.0
     #: The gaps between the planned track and an obstacle, beside it and above it.
-    clearance_m: float = 8.0
+    clearance_m: float = 6.0
     vertical_clearance_m: float = 10.0
     #: The radius of open ground that taking off and landing need.
     open_ground_m: float = 3.0

@@ -4,22 +4,44 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from waysay.logic.rewriting import has_destination
+    from waysay.planner.open_ground import default_start, open_ground_near
+    from waysay.planner.planning import plan_route, plan_way_home, plan_way_out
     from waysay.planner.regions import Regions
     from waysay.planner.route import Route, Waypoint
     from waysay.planner.task import Task
+    from waysay.planner.zones import NO_ZONES, Zones, read_zones
 
-__all__ = ["Regions", "Route", "Task", "Waypoint"]
+__all__ = [
+    "NO_ZONES",
+    "Regions",
+    "Route",
+    "Task",
+    "Waypoint",
+    "Zones",
+    "default_start",
+    "has_destination",
+    "open_ground_near",
+    "plan_route",
+    "plan_way_home",
+    "plan_way_out",
+    "read_zones",
+]
 
 _MODULES = {
-    "Regions": "regions",
-    "Route": "route",
-    "Task": "task",
-    "Waypoint": "route",
+    "logic.rewriting": ("has_destination",),
+    "planner.open_ground": ("default_start", "open_ground_near"),
+    "planner.planning": ("plan_route", "plan_way_home", "plan_way_out"),
+    "planner.regions": ("Regions",),
+    "planner.route": ("Route", "Waypoint"),
+    "planner.task": ("Task",),
+    "planner.zones": ("NO_ZONES", "Zones", "read_zones"),
 }
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `waysay --help` does not wait for numpy and shapely.
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"waysay.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

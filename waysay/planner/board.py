@@ -1,0 +1,111 @@
+"""The graph that the search moves on: sites in the cells, and legs and gates between them, made on demand.
+
+A leg keeps its margin from every cell whose letter could do harm, so whatever it crosses on the way can
+be ignored. A gate is a short hop from deep in one cell to deep in another, and is the only way into a
+cell whose letter changes what is still possible, such as a place that may be entered just once.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from waysay.logic.automaton import DEAD, Automaton
+from waysay.planner.cells import Cells
+from waysay.planner.shapes import leg_lengths
+from waysay.planner.space import Legs, Site, Space, Walls
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Hops that cross the letters of `word`, and come within the margin of those `grazed`."""
+
+    word: tuple[int, ...]
+    grazed: list[int]
+    legs: Legs
+
+
+class Board:
+    def __init__(self, cells: Cells, space: Space, inside: BaseGeometry):
+        self.cells, self.space = cells, space
+        self.longest_gate_m = space.gate_margins * max(cells.margin_m, 2.0)
+        self._inside = inside
+        self._sites: dict[tuple[int, tuple[int, ...]], list[Site]] = {}
+        self._legs: dict[tuple[Site, Site, Walls], Legs] = {}
+        self._gates: dict[tuple[Site, Site], list[Gate]] = {}
+
+    def site_at(self, point: np.ndarray) -> Site:
+        return Site(point[None], self.cells.letter_at(point))
+
+    def sites_for(self, automaton: Automaton, origin: Site, *, ends_anywhere: bool) -> list[Site]:
+        """Return the sites at which stopping can matter."""
+        alive = automaton.after != DEAD
+        matters = alive & (automaton.after != np.arange(len(alive))[:, None])
+        if ends_anywhere:
+            matters |= automaton.accepts & (alive & ~automaton.accepts).any(axis=1, keepdims=True)
+        letters = range(len(self.cells.letters))
+        goals = [letter for letter in letters if matters[:, letter].any() and self.cells.letters[letter]]
+        has_gates = (alive & ~automaton.harmless).any()
+        # Other cells, and open ground, which is everywhere, matter only beside those or the origin's.
+        beside = tuple(letter for letter in {*goals, origin.letter} if self.cells.letters[letter])
+        fringe = alive.any(axis=0) if has_gates else matters.any(axis=0)
+        return [
+            site
+            for letter in letters
+            if letter in goals or (fringe[letter] and beside)
+            for site in self.sites(letter, () if letter in goals else beside)
+        ]
+
+    def sites(self, letter: int, beside: tuple[int, ...] = ()) -> list[Site]:
+        """Return the sites of a cell, or only those that face some other cells."""
+        if (letter, beside) not in self._sites:
+            within = self._inside
+            if beside:
+                within = shapely.union_all(
+                    shapely.buffer(self.cells.shapes[list(beside)], 4 * self.cells.depth_m, 2)
+                )
+            groups = self.space.stops(self.cells.core(letter, within if beside else None))
+            if beside:
+                within = within.buffer(-2 * self.cells.depth_m, 2).intersection(self._inside)
+                shapely.prepare(within)
+            groups = [points[shapely.contains_xy(within, points)] for points in groups]
+            self._sites[letter, beside] = [Site(points, letter) for points in groups if len(points)]
+        return self._sites[letter, beside]
+
+    def walls(self, harmless: np.ndarray) -> Walls:
+        """Return the cells of the letters that are not harmless."""
+        return tuple(self.cells.wall(letter) for letter in np.flatnonzero(~harmless).tolist())
+
+    def knows(self, first: Site, second: Site, walls: Walls) -> bool:
+        return (first, second, walls) in self._legs
+
+    def legs(self, first: Site, second: Site, walls: Walls) -> Legs:
+        if (first, second, walls) not in self._legs:
+            legs = self.space.legs(first, second, walls)
+            self._legs[second, first, walls], self._legs[first, second, walls] = legs.reversed(), legs
+        return self._legs[first, second, walls]
+
+    def gates(self, first: Site, second: Site) -> list[Gate]:
+        if (first, second) not in self._gates:
+            hops = self.space.hops(first, second, self.longest_gate_m)
+            kinds: dict[tuple[tuple[int, ...], frozenset[int]], dict[tuple[int, int], np.ndarray]] = {}
+            crossings = self.cells.words([path for _, _, path in hops]) if hops else []
+            for (i, j, path), crossing in zip(hops, crossings, strict=True):
+                # A hop that weaves in and out of a cell could be flown as some other number of entries.
+                if len(set(crossing[0])) == len(crossing[0]):
+                    kinds.setdefault(crossing, {})[i, j] = path
+            shape = (len(first.points), len(second.points))
+            gates = [
+                Gate(word, list(grazed), _as_legs(paths, shape)) for (word, grazed), paths in kinds.items()
+            ]
+            self._gates[first, second] = gates
+            self._gates[second, first] = [Gate(g.word[::-1], g.grazed, g.legs.reversed()) for g in gates]
+        return self._gates[first, second]
+
+
+def _as_legs(paths: dict[tuple[int, int], np.ndarray], shape: tuple[int, int]) -> Legs:
+    lengths_m = np.full(shape, np.inf)
+    for ends, path in paths.items():
+        lengths_m[ends] = leg_lengths(path).sum()
+    return Legs(lengths_m, lambda i, j: paths[i, j])

@@ -1,0 +1,102 @@
+"""The ways that a ground robot may use, as a graph of straight edges."""
+
+from functools import lru_cache
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from waysay.errors import Impossible
+from waysay.landmarks import Map
+from waysay.planner.access import may_pass, may_use
+from waysay.planner.keepout import Keepout
+from waysay.planner.shapes import segments
+
+_CACHE_NAME = "planner-network-v1"
+_FIRST_LOOK_M = 20.0
+# A start is joined to the largest piece of the network among those that are about as near as any.
+_ABOUT_AS_NEAR_M = 25.0
+_SCRAP_M = 300.0
+
+
+class Network:
+    """Edges meet only at a shared node, so a bridge is not joined to what it crosses.
+
+    `piece` numbers each edge's connected part of the network, from the longest, which is 0.
+    """
+
+    def __init__(self, city: Map):
+        table = city.cached(_CACHE_NAME, lambda: _build(city))
+        self.nodes, self.edges, self.piece = table["nodes"], table["edges"], table["piece"]
+        self._in_the_open, self._piece_m = table["in_the_open"], table["piece_m"]
+        if not len(self.edges):
+            raise Impossible("This map has no road or path that a ground robot may use.")
+        self.lines = segments(self.nodes[self.edges[:, 0]], self.nodes[self.edges[:, 1]])
+        self.lengths_m = shapely.length(self.lines)
+        self.tree = shapely.STRtree(self.lines)
+        self._near: WeakKeyDictionary[Keepout, np.ndarray] = WeakKeyDictionary()
+
+    def edges_near(self, keepout: Keepout) -> np.ndarray:
+        """Return the edges that come too near a keepout."""
+        if keepout not in self._near:
+            self._near[keepout] = self.tree.query(keepout.shapes, "dwithin", distance=keepout.distance_m)[1]
+        return self._near[keepout]
+
+    def joinable(self, piece: int) -> np.ndarray:
+        """Tell which edges of a piece can be joined from beside them, which tunnels and bridges cannot."""
+        edges = self.piece == piece
+        return edges & self._in_the_open if (edges & self._in_the_open).any() else edges
+
+    def nearest(self, shape: BaseGeometry, among: np.ndarray) -> BaseGeometry:
+        """Return the shortest line from a shape to one of the edges for which `among` is true."""
+        distance_m, edges = _FIRST_LOOK_M, np.empty(0, int)
+        while not len(edges):
+            edges = self.tree.query(shape, "dwithin", distance=distance_m)
+            edges, distance_m = edges[among[edges]], distance_m * 3
+        return shapely.shortest_line(
+            shape, self.lines[edges[shapely.distance(shape, self.lines[edges]).argmin()]]
+        )
+
+    def piece_at(self, point: np.ndarray) -> int:
+        """Return the piece of the network that a robot standing at a point sets out on."""
+        here = shapely.points(point)
+        sizeable = (self._piece_m[self.piece] >= _SCRAP_M) | (self.piece == 0)
+        reach_m = self.nearest(here, sizeable).length + _ABOUT_AS_NEAR_M
+        return int(self.piece[self.tree.query(here, "dwithin", distance=reach_m)].min())
+
+
+network_of = lru_cache(maxsize=2)(Network)
+
+
+def _build(city: Map) -> dict[str, np.ndarray]:
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    ways = [way for way in city.ways if may_use(way.tags)]
+    ids = np.concatenate(
+        [np.empty((0, 2), np.int64), *(np.c_[w.node_ids[:-1], w.node_ids[1:]] for w in ways)]
+    )
+    ends = np.concatenate([np.empty((0, 2, 2)), *(np.stack([w.xy[:-1], w.xy[1:]], axis=1) for w in ways)])
+    level = [way.tags.get("tunnel", "no") == "no" == way.tags.get("bridge", "no") for way in ways]
+    in_the_open = np.repeat(level, [len(way.xy) - 1 for way in ways]).astype(bool)
+    shapely.prepare(city.area)
+    _, distinct = np.unique(np.sort(ids, axis=1), axis=0, return_index=True)
+    kept = distinct[shapely.intersects(city.area, shapely.linestrings(ends[distinct]))]
+    ids, ends = ids[kept].ravel(), ends[kept].reshape(-1, 2)
+    # Each edge at a barrier gets a node of its own there: it leads up to the barrier and no farther.
+    shut = np.isin(ids, [node for node, tags in city.barriers.items() if not may_pass(tags)])
+    keys = np.c_[ids, np.where(shut, np.arange(len(ids)), -1)]
+    _, first, numbers = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    nodes, edges = ends[first], numbers.reshape(-1, 2)
+    graph = csr_array((np.ones(len(edges)), edges.T), shape=(len(nodes), len(nodes)))
+    piece = connected_components(graph, directed=False)[1][edges[:, 0]]
+    piece_m = np.bincount(piece, np.hypot(*(nodes[edges[:, 0]] - nodes[edges[:, 1]]).T))
+    order = np.argsort(-piece_m)
+    return {
+        "nodes": nodes,
+        "edges": edges,
+        "in_the_open": in_the_open[kept],
+        "piece": np.argsort(order)[piece],
+        "piece_m": piece_m[order],
+    }

@@ -1,0 +1,49 @@
+"""What a pilot should know about a route that its waypoints do not show."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import shapely
+
+from waysay.logic import START, all_of
+from waysay.planner.obstacles import Kind
+from waysay.planner.ordering import crowded_groups
+from waysay.planner.problem import Problem
+from waysay.planner.route import Waypoint
+from waysay.planner.shapes import polyline
+
+_NEAR_ROUTE_M = 30.0
+_OFF_WAY_M = 5.0
+
+
+def notes_on(problem: Problem, waypoints: Sequence[Waypoint]) -> Iterator[str]:
+    if already := [f'"{phrase}"' for phrase in waypoints[0].visits if phrase != START]:
+        yield f"The start is already at {' and '.join(already)}."
+    patrolled = all_of(c.args[0] for c in problem.formula.clauses if c.op == "G")
+    if crowded_groups(problem.formula) or crowded_groups(patrolled):
+        yield "With so many places, their order is a good one but may not be the very shortest."
+    points = np.array([(point.x, point.y) for point in waypoints])
+    yield from _drone_notes(problem, points) if problem.profile.flies else _ground_notes(problem, waypoints)
+
+
+def _drone_notes(problem: Problem, points: np.ndarray) -> Iterator[str]:
+    obstacles, profile = problem.obstacles, problem.profile
+    near, estimated = obstacles.count_near(polyline(points), _NEAR_ROUTE_M, obstacles.kind == Kind.BUILDING)
+    if estimated:
+        yield f"The map has no height for {estimated} of the {near} buildings near the route, so those are estimates."
+    overhead = obstacles.of_kind([Kind.TREE, Kind.STRUCTURE, Kind.WATER])
+    rows = obstacles.near(shapely.points(problem.home), profile.open_ground_m, overhead)
+    if len(rows) and problem.task.airborne_m is None:
+        yield f"The map shows {obstacles.describe(rows[0])} at the start: make sure that there is room to take off."
+
+
+def _ground_notes(problem: Problem, waypoints: Sequence[Waypoint]) -> Iterator[str]:
+    if (gap_m := problem.way_from(shapely.points(problem.start)).length) > _OFF_WAY_M:
+        yield f"The start is {gap_m:.0f} m from the nearest way, and the route goes straight to it."
+    for point in waypoints:
+        for phrase in point.visits:
+            gap_m = shapely.distance(
+                shapely.Point(point.x, point.y), problem.regions.footprints(phrase)
+            ).min()
+            if gap_m > 2 * problem.profile.reach_m and phrase != START:
+                yield f'The robot stops {gap_m:.0f} m from "{phrase}", as near as the ways that it can reach go.'

@@ -1,0 +1,186 @@
+"""A task set on a map: its regions, its keepouts, and the search for a course at one height."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from waysay.landmarks import Map, Place, Position
+from waysay.logic import START, Formula, all_of, always, prop
+from waysay.logic.progression import normal_form
+from waysay.logic.rewriting import always_avoided, as_planned, destinations, followed, wanted
+from waysay.planner.air import Air
+from waysay.planner.board import Board
+from waysay.planner.cells import Cells
+from waysay.planner.course import Course
+from waysay.planner.ground import Ground
+from waysay.planner.keepout import Keepout
+from waysay.planner.limits import inside_of, limits_of
+from waysay.planner.network import network_of
+from waysay.planner.obstacles import Kind, obstacles_of
+from waysay.planner.open_ground import open_spots
+from waysay.planner.ordering import shortlist
+from waysay.planner.regions import Regions, Stretch
+from waysay.planner.shapes import SLACK_M
+from waysay.planner.space import Space
+from waysay.planner.task import Task
+from waysay.planner.tours import Tours
+from waysay.planner.zones import Zones
+from waysay.profile import Profile
+
+#: The margin of a route that comes to rest at every waypoint, and so cuts no corner.
+TIGHT_MARGIN_M = 0.75
+_FEW_PLACES, _MOST_PLACES = 12, 300
+_FARTHEST_LANDING_M, _LANDINGS_TRIED = 240.0, 12
+
+
+class Problem:
+    """`formula` is what is to be planned. Regions depend only on the task, so they are the same in every plan."""
+
+    def __init__(
+        self, task: Task, formula: Formula, city: Map, start: Position, profile: Profile, zones: Zones
+    ):
+        self.task, self.formula, self.city, self.profile, self.zones = task, formula, city, profile, zones
+        self.start = np.array(city.projection.to_xy(start))
+        self.home = np.array(city.projection.to_xy(task.home or start))
+        self.inside = inside_of(city, zones)
+        self.limits = limits_of(city, profile, zones)
+        self.obstacles = obstacles_of(city)
+        self.finish = task.finish or ("home" if profile.flies else "hold")
+        if not profile.flies and self.finish == "land":
+            self.finish = "hold"
+        self._avoidances: dict[str, Keepout] = {}
+        self._cells: dict[tuple[tuple[str, ...], float, bool], Cells] = {}
+
+    @cached_property
+    def regions(self) -> Regions:
+        task, profile = self.task, self.profile
+        footprints = {
+            phrase: [shapely.points(self.home)] if phrase == START else self._footprints(phrase)
+            for phrase in task.formula.propositions
+        }
+        reach_m = {phrase: max(profile.reach_m, task.keep_away_m.get(phrase, 0)) for phrase in footprints}
+        visited = set(destinations(as_planned(task.formula))) - set(task.keep_away_m)
+        stretch = None if profile.flies else Stretch(visited, 2 * profile.margin_m + 1, self.way_from)
+        return Regions(footprints, reach_m, visited - set(followed(task.formula)), stretch)
+
+    def way_from(self, shape: BaseGeometry) -> BaseGeometry:
+        """Return the shortest line from a shape to a way that the ground robot can reach."""
+        return network_of(self.city).nearest(shape, self._joinable)
+
+    @cached_property
+    def _piece(self) -> int:
+        return network_of(self.city).piece_at(self.home)
+
+    @cached_property
+    def _joinable(self) -> np.ndarray:
+        return network_of(self.city).joinable(self._piece)
+
+    def obstacles_at(self, height_m: float) -> Keepout:
+        profile = self.profile
+        return self.obstacles.keepout(
+            height_m - profile.vertical_clearance_m,
+            profile.clearance_m,
+            min(profile.open_ground_m, profile.clearance_m),
+        )
+
+    def keepouts_at(self, height_m: float) -> list[Keepout]:
+        return [*self.limits, self.obstacles_at(height_m)] if self.profile.flies else self.limits
+
+    def avoidance(self, phrase: str) -> Keepout:
+        """Return a phrase's places as a keepout, which spares building the regions of them all."""
+        if phrase not in self._avoidances:
+            edge_m = self.regions.reach_m[phrase] + SLACK_M
+            shapes = self.regions.footprints(phrase)
+            self._avoidances[phrase] = Keepout(phrase, shapes, edge_m + self.profile.margin_m, least_m=edge_m)
+        return self._avoidances[phrase]
+
+    def solve(
+        self,
+        keepouts: Sequence[Keepout],
+        *,
+        formula: Formula | None = None,
+        finish: str | None = None,
+        tight: bool = False,
+    ) -> Course | None:
+        """Return the shortest course that keeps out of `keepouts`, for this formula and finish or for others."""
+        formula, avoided = _split_off_avoidances(formula or self.formula, destinations(self.task.formula))
+        keepouts = [*keepouts, *map(self.avoidance, avoided)]
+        history = [letter.intersection(formula.propositions) for letter in self.task.history]
+        centres = {phrase: self._centre(phrase) for phrase in formula.propositions}
+        margin_m = TIGHT_MARGIN_M if tight else self.profile.margin_m
+
+        def landings(point: np.ndarray) -> np.ndarray:
+            here = shapely.points(point)
+            return open_spots(self.city, self.profile, self.zones, here, _FARTHEST_LANDING_M, keepouts)[
+                :_LANDINGS_TRIED
+            ]
+
+        for shortlisted in (True, False) if self._kinds(formula) else (False,):
+            key = (formula.propositions, margin_m, shortlisted)
+            if key not in self._cells:
+                frame = self.city.area.envelope.buffer(100, join_style="mitre")
+                self._cells[key] = Cells(self._shapes(formula, shortlisted), frame, margin_m, history)
+            board = Board(self._cells[key], self._space(keepouts), self.inside)
+            tours = Tours(board, formula, self.start, self.home, history, centres)
+            if course := tours.shortest(finish or self.finish, landings):
+                return course
+        return None
+
+    def _space(self, keepouts: Sequence[Keepout]) -> Space:
+        if self.profile.flies:
+            return Air(keepouts)
+        return Ground(network_of(self.city), self._piece, keepouts, self.obstacles)
+
+    def _kinds(self, formula: Formula) -> list[str]:
+        """Return the phrases with many places of which any will do. To leave some out can break nothing."""
+        optional = (
+            set(destinations(formula))
+            - set(wanted(self.formula, true=False))
+            - set(followed(self.task.formula))
+        )
+        return [
+            p for p in formula.propositions if p in optional and len(self.regions.footprints(p)) > _FEW_PLACES
+        ]
+
+    def _shapes(self, formula: Formula, shortlisted: bool) -> dict[str, BaseGeometry]:
+        regions, here = self.regions, shapely.points(self.start)
+        goals = {phrase: regions.footprints(phrase) for phrase in destinations(formula)}
+        rows = shortlist(goals, self._kinds(formula), self.start) if shortlisted else {}
+        for phrase in self._kinds(formula) if not shortlisted else ():
+            rows[phrase] = np.argsort(shapely.distance(here, goals[phrase]))[:_MOST_PLACES].tolist()
+        return {
+            phrase: shapely.union_all(regions.parts(phrase, rows[phrase]))
+            if phrase in rows
+            else regions[phrase]
+            for phrase in formula.propositions
+        }
+
+    def _centre(self, phrase: str) -> np.ndarray:
+        shapes, here = self.regions.footprints(phrase), shapely.points(self.start)
+        return shapely.get_coordinates(shapes[shapely.distance(here, shapes).argmin()].centroid)[0]
+
+    def _footprints(self, phrase: str) -> list[BaseGeometry]:
+        return [self._footprint(place) for place in self.task.places[phrase]]
+
+    def _footprint(self, place: Place) -> BaseGeometry:
+        """A church that is mapped as a point inside its building is that building, which is never crossed."""
+        assert place.geometry is not None
+        if self.profile.flies and place.tags.get("amenity") == "place_of_worship" and not place.geometry.area:
+            spired = (self.obstacles.kind == Kind.BUILDING) & np.isinf(self.obstacles.height_m)
+            around = self.obstacles.shapes(self.obstacles.near(place.geometry, 0, spired))
+            return shapely.union_all([place.geometry, *around])
+        return place.geometry
+
+
+def _split_off_avoidances(formula: Formula, visited: Collection[str]) -> tuple[Formula, list[str]]:
+    """Return the formula without the places that it only ever forbids throughout, and those places."""
+    clauses = []
+    for clause in normal_form(formula).clauses:
+        clauses += map(always, clause.args[0].clauses) if clause.op == "G" else [clause]
+    bans = {always(~prop(phrase)): phrase for phrase in always_avoided(formula) if phrase not in visited}
+    others = all_of(clause for clause in clauses if clause not in bans).propositions
+    bans = {clause: phrase for clause, phrase in bans.items() if phrase not in others}
+    return all_of(clause for clause in clauses if clause not in bans), list(bans.values())

@@ -1,0 +1,78 @@
+"""From a course to waypoints: heights over the terrain, waits, and how long it all takes."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+import shapely
+
+from waysay.landmarks import Terrain
+from waysay.logic.rewriting import destinations
+from waysay.planner.course import Turn, points_of
+from waysay.planner.problem import Problem
+from waysay.planner.route import Waypoint
+from waysay.planner.shapes import leg_lengths
+from waysay.profile import Profile
+
+#: How far a drone's height above the ground may differ from the planned one, between waypoints.
+HEIGHT_TOLERANCE_M = 1.5
+# ArduCopter rounds a corner unless it is told to wait there for at least a second.
+_FULL_STOP_S = 1.0
+
+
+def over_terrain(turns: Sequence[Turn], terrain: Terrain) -> list[Turn]:
+    """Add turns along each leg, so that straight climbs and descents between them follow the ground."""
+    return [turns[0], *(turn for a, b in pairwise(turns) for turn in (*_bends(a.xy, b.xy, terrain), b))]
+
+
+def _bends(a: np.ndarray, b: np.ndarray, terrain: Terrain) -> Iterator[Turn]:
+    length_m = float(np.hypot(*(b - a)))
+    shares = np.linspace(0, 1, int(length_m / min(1.0, terrain.spacing_m / 2)) + 2)
+    points = a + np.outer(shares, b - a)
+    ground_m = terrain.elevation_m(*points.T)
+    # Stretched lengthwise, distance from the simplified line is all but exactly the error in height.
+    section = shapely.linestrings(np.arange(len(shares)) * 1000, ground_m)
+    kept = shapely.get_coordinates(
+        shapely.simplify(section, 0.8 * HEIGHT_TOLERANCE_M, preserve_topology=False)
+    )
+    return map(Turn, points[np.round(kept[1:-1, 0] / 1000).astype(int)])
+
+
+def waypoints_of(
+    problem: Problem, turns: Sequence[Turn], height_m: float, mission_end: int, tight: bool
+) -> list[Waypoint]:
+    city, points = problem.city, points_of(turns)
+    rise_m = np.zeros(len(points))
+    if city.terrain is not None and problem.profile.flies:
+        rise_m = city.terrain.elevation_m(*points.T) - city.terrain.elevation_m(*problem.home)
+    goals, waypoints, last = destinations(problem.formula), [], frozenset[str]()
+    columns = (*city.projection.inverse(*points.T), rise_m, *points.T)
+    for i, (turn, lon, lat, up_m, x, y) in enumerate(zip(turns, *(c.tolist() for c in columns), strict=True)):
+        visits: tuple[str, ...] = ()
+        if turn.letter is not None and i <= mission_end:
+            visits, last = tuple(goal for goal in goals if goal in turn.letter - last), turn.letter
+        wait_s = max([_FULL_STOP_S * tight, *(problem.task.wait_s.get(phrase, 0.0) for phrase in visits)])
+        waypoints.append(Waypoint(lat, lon, height_m, height_m + up_m, x, y, wait_s, visits))
+    return waypoints
+
+
+def travel_s(waypoints: Sequence[Waypoint], speed_mps: float, profile: Profile) -> float:
+    """Estimate the time from the first waypoint to the last, with the waits after the first."""
+    if len(waypoints) < 2:
+        return 0.0
+    points = np.array([(point.x, point.y) for point in waypoints])
+    rise_m, waits_s = (
+        np.diff([point.altitude_m for point in waypoints]),
+        np.array([p.wait_s for p in waypoints[1:]]),
+    )
+    legs_s = np.max(
+        [leg_lengths(points) / speed_mps, rise_m / profile.climb_mps, -rise_m / profile.descent_mps], axis=0
+    )
+    # Stopping and starting again costs speed / acceleration. A turn costs as much of that as it is sharp.
+    turns = np.diff(np.arctan2(*np.diff(points, axis=0).T[::-1]))
+    slowing = np.where(waits_s[:-1] > 0, 1, np.abs(np.sin(turns / 2))).sum() + 1
+    return float(legs_s.sum() + waits_s.sum() + slowing * speed_mps / profile.acceleration_mps2)
+
+
+def climbing_s(from_m: float, to_m: float, profile: Profile) -> float:
+    return max((to_m - from_m) / profile.climb_mps, (from_m - to_m) / profile.descent_mps)

@@ -1,0 +1,195 @@
+"""A* in the product of a board and an automaton.
+
+A label holds the cost of reaching each point of a site in one state. Moves wait in the queue at their
+straight-line cost, and are planned round obstacles only if they come to its front.
+"""
+
+import heapq
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from waysay.logic.automaton import DEAD, Automaton
+from waysay.planner.board import Board
+from waysay.planner.shapes import distances
+from waysay.planner.space import Legs, Site, Walls
+
+# Of two tours that are equally long, prefer the one that finishes its errands sooner.
+_LAST_LEG_WEIGHT = 0.999
+_BETTER_M = 1e-3
+_CELLS_AT_ONCE = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    """`costs_m[o, p]` is the cost from origin o to point p. There are several origins only on a lap."""
+
+    site: Site
+    state: int
+    costs_m: np.ndarray
+    parent: "Label | None" = None
+    legs: Legs | None = None
+
+    def unwind(self, origin: int, point: int) -> list[tuple[np.ndarray, "Label"]]:
+        """Return each path on the way to a point, with the label that it leads to."""
+        label, paths = self, []
+        while label.parent is not None and label.legs is not None:
+            before = int((label.parent.costs_m[origin] + label.legs.lengths_m[:, point]).argmin())
+            paths.append((label.legs.path(before, point), label))
+            label, point = label.parent, before
+        return paths[::-1]
+
+
+class Search:
+    """Yields, cheapest first, the labels at which the automaton accepts, at `ends` or else anywhere."""
+
+    def __init__(
+        self,
+        board: Board,
+        automaton: Automaton,
+        first: Label,
+        ends: Sequence[Site] | None = None,
+        *,
+        closed: bool = False,
+        bound_m: float = math.inf,
+    ):
+        self._board, self._automaton, self._closed, self._bound_m = board, automaton, closed, bound_m
+        others = board.sites_for(automaton, first.site, ends_anywhere=ends is None)
+        self._sites = list(dict.fromkeys([first.site, *(ends or ()), *others]))
+        self._numbers = {site: number for number, site in enumerate(self._sites)}
+        letters = np.array([site.letter for site in self._sites])
+        is_end = np.array([ends is None or site in ends for site in self._sites])
+        self._weights = np.where(
+            is_end & (ends is not None and len(ends) == 1 and not closed), _LAST_LEG_WEIGHT, 1
+        )
+        self._gaps_m = _gaps_m(self._sites)
+        self._facing = (self._gaps_m <= board.longest_gate_m) & (letters[:, None] != letters)
+        # All these are indexed [state, site].
+        self._after = automaton.after[:, letters]
+        self._harmless = automaton.harmless[:, letters]
+        self._done = automaton.accepts[:, letters] & is_end
+        self._useful = (self._after != DEAD) & (
+            self._done | (self._after != np.arange(len(self._after))[:, None])
+        )
+        self._to_go_m = self._lower_bounds_m()
+        self._has_gates = bool(((automaton.after != DEAD) & ~automaton.harmless).any())
+        self._best_m: dict[tuple[int, int], np.ndarray] = {}
+        self._straight_m: dict[tuple[Site, Site], np.ndarray] = {}
+        self._queue: list[tuple[float, int, Callable[..., Label | None], tuple[Any, ...]]] = []
+        self._order = count()
+        self._add(first)
+
+    def __iter__(self) -> Iterator[Label]:
+        while self._queue:
+            _, _, action, arguments = heapq.heappop(self._queue)
+            if (arrival := action(*arguments)) is not None:
+                yield arrival
+
+    def _lower_bounds_m(self) -> np.ndarray:
+        """Solve the same problem backwards with straight lines between the sites' nearest points."""
+        to_go_m = np.where(self._done, 0.0, np.inf)
+        steps_m, sites = self._gaps_m * self._weights, np.arange(len(self._sites))
+        rows = max(1, min(len(to_go_m) // 16, _CELLS_AT_ONCE // steps_m.size))
+        changed = True
+        while changed:
+            changed = False
+            # States are numbered as they were found, so most lead only to later ones.
+            for last in range(len(to_go_m), 1, -rows):
+                some = slice(max(1, last - rows), last)
+                onward_m = np.where(self._useful[some], to_go_m[self._after[some], sites], np.inf)
+                live = np.isfinite(onward_m).any(axis=0)
+                best_m = (steps_m[:, live] + onward_m[:, None, live]).min(axis=2, initial=np.inf)
+                changed |= bool((best_m < to_go_m[some]).any())
+                np.minimum(to_go_m[some], best_m, out=to_go_m[some])
+        return to_go_m
+
+    def _push(self, cost_m: float, action: Callable[..., Label | None], *arguments: Any) -> None:
+        if cost_m < self._bound_m:
+            heapq.heappush(self._queue, (cost_m, next(self._order), action, arguments))
+
+    def _add(self, label: Label) -> None:
+        key = (label.state, self._numbers[label.site])
+        best_m = self._best_m.setdefault(key, np.full(label.costs_m.shape, np.inf))
+        better = label.costs_m + _BETTER_M < best_m
+        if better.any():
+            best_m[better] = label.costs_m[better]
+            label.costs_m[~better] = np.inf
+            self._push(label.costs_m.min() + self._to_go_m[key], self._expand, label)
+            if self._done[key]:
+                self._push((label.costs_m.diagonal() if self._closed else label.costs_m).min(), lambda: label)
+
+    def _expand(self, label: Label) -> None:
+        state, here = label.state, self._numbers[label.site]
+        current = label.costs_m <= self._best_m[state, here]
+        cost_m = label.costs_m[current].min(initial=np.inf)
+        if cost_m == np.inf:
+            return
+        after, harmless = self._after[state], self._harmless[state]
+        by_leg, by_gate = self._useful[state] & harmless, np.zeros_like(harmless)
+        if self._has_gates:
+            by_gate = self._facing[here] & (after != state) & (after != DEAD)
+            # The near side of a gate is worth going to, though nothing happens there.
+            by_leg |= harmless & self._facing[:, (after != state) & (after != DEAD)].any(axis=1)
+        bounds_m = cost_m + self._gaps_m[here] * self._weights + self._to_go_m[after, np.arange(len(after))]
+        for there in np.flatnonzero(by_gate):
+            self._push(bounds_m[there], self._through_gates, label, there)
+        targets = np.flatnonzero(by_leg)
+        targets = targets[np.argsort(-bounds_m[targets])]
+        self._next_leg(label, self._board.walls(self._automaton.harmless[state]), targets.tolist(), bounds_m)
+
+    def _next_leg(self, label: Label, walls: Walls, targets: list[int], bounds_m: np.ndarray) -> None:
+        """Queue only a label's most promising leg. The one after is queued when that is taken."""
+        if targets:
+            self._push(bounds_m[targets[-1]], self._weigh_leg, label, walls, targets, bounds_m)
+
+    def _weigh_leg(self, label: Label, walls: Walls, targets: list[int], bounds_m: np.ndarray) -> None:
+        there = targets.pop()
+        self._next_leg(label, walls, targets, bounds_m)
+        site, state = self._sites[there], self._after[label.state, there]
+        if self._board.knows(label.site, site, walls):
+            self._along_leg(label, walls, there)
+            return
+        if (label.site, site) not in self._straight_m:
+            self._straight_m[label.site, site] = (
+                distances(label.site.points, site.points) * self._weights[there]
+            )
+        costs_m = _extend(label.costs_m, self._straight_m[label.site, site])
+        better = costs_m + _BETTER_M < self._best_m.get((state, there), np.inf)
+        cost_m = costs_m[better].min(initial=np.inf)
+        self._push(cost_m + self._to_go_m[state, there], self._along_leg, label, walls, there)
+
+    def _along_leg(self, label: Label, walls: Walls, there: int) -> None:
+        site = self._sites[there]
+        legs = self._board.legs(label.site, site, walls)
+        costs_m = _extend(label.costs_m, legs.lengths_m * self._weights[there])
+        self._add(Label(site, int(self._after[label.state, there]), costs_m, label, legs))
+
+    def _through_gates(self, label: Label, there: int) -> None:
+        site, automaton = self._sites[there], self._automaton
+        for gate in self._board.gates(label.site, site):
+            states = [automaton.run(label.state, gate.word[:n]) for n in range(1, len(gate.word) + 1)]
+            if states[-1] != DEAD and automaton.harmless[states][:, gate.grazed].all():
+                self._add(
+                    Label(site, states[-1], _extend(label.costs_m, gate.legs.lengths_m), label, gate.legs)
+                )
+
+
+def _extend(costs_m: np.ndarray, lengths_m: np.ndarray) -> np.ndarray:
+    return (costs_m[:, :, None] + lengths_m).min(axis=1)
+
+
+def _gaps_m(sites: Sequence[Site]) -> np.ndarray:
+    """Return the least straight distance between each two sites."""
+    points = np.concatenate([site.points for site in sites])
+    firsts = np.cumsum([0, *(len(site.points) for site in sites[:-1])])
+    gaps_m = np.zeros((len(sites), len(sites)))
+    for number, (site, first) in enumerate(zip(sites, firsts, strict=True)):
+        squares = (site.points[:, :1] - points[first:, 0]) ** 2 + (
+            site.points[:, 1:] - points[first:, 1]
+        ) ** 2
+        gaps_m[number, number:] = np.sqrt(np.minimum.reduceat(squares.min(axis=0), firsts[number:] - first))
+    return np.maximum(gaps_m, gaps_m.T)
