@@ -168,6 +168,12 @@ def test_whole_areas_match_those_that_libosmium_assembles():
     assert compared > 400
 
 
+def test_tags_survive_every_character_that_opl_escapes(tmp_path):
+    scene, name = Scene(), "50% a=b, @c\n%20% 東京 🚁"
+    scene.node(0, 0, **{"name": name, "odd key=,": ""})
+    assert load_map(scene.save(tmp_path / "a.osm.pbf")).features[0].tags == {"name": name, "odd key=,": ""}
+
+
 def pbf_blocks_up_to(count):
     """Cut the sample between two blocks, which leaves a valid file."""
     content = SAMPLE_MAP.read_bytes()

@@ -40,11 +40,21 @@ class Places(Sequence[Place]):
         """Pack places into a table."""
         places = list(places)
         geometries = np.array([place.geometry for place in places], dtype=object)
-        encode = json.JSONEncoder(separators=(",", ":")).encode
+        encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
         records = [encode([place.id, place.name, dict(place.tags)]).encode() + b"," for place in places]
-        arrays = {"bounds": shapely.bounds(geometries)}
+        shapes = [wkb or b"" for wkb in shapely.to_wkb(geometries)]
+        return cls._packed(records, shapes, shapely.bounds(geometries))
+
+    def take(self, rows: Sequence[int]) -> Self:
+        """Return a table of some rows, without unpacking them."""
+        records, shapes = ([column[row] for row in rows] for column in map(self._column, ("record", "shape")))
+        return self._packed(records, shapes, self.bounds[list(rows)])
+
+    @classmethod
+    def _packed(cls, records: list[bytes], shapes: list[bytes], bounds: np.ndarray) -> Self:
+        arrays = {"bounds": bounds}
         arrays["records"], arrays["record_starts"] = _pack(records)
-        arrays["shapes"], arrays["shape_starts"] = _pack([wkb or b"" for wkb in shapely.to_wkb(geometries)])
+        arrays["shapes"], arrays["shape_starts"] = _pack(shapes)
         return cls(arrays)
 
     def __len__(self) -> int:
@@ -72,9 +82,7 @@ class Places(Sequence[Place]):
     @cached_property
     def geometries(self) -> np.ndarray:
         """Every geometry, as an array for shapely's vectorised functions."""
-        data, starts = self.arrays["shapes"].tobytes(), self.arrays["shape_starts"].tolist()
-        shapes = [data[start:end] or None for start, end in pairwise(starts)]
-        return shapely.from_wkb(np.array(shapes, dtype=object))
+        return shapely.from_wkb(np.array([wkb or None for wkb in self._column("shape")], dtype=object))
 
     def rows_in(self, bounds: Sequence[float]) -> np.ndarray:
         """Return the indexes of the places whose boxes meet (min x, min y, max x, max y)."""
@@ -94,6 +102,10 @@ class Places(Sequence[Place]):
             Place(id_, name, tags, geometry)
             for (id_, name, tags), geometry in zip(records, self.geometries, strict=True)
         ]
+
+    def _column(self, column: str) -> list[bytes]:
+        data, starts = self.arrays[f"{column}s"].tobytes(), self.arrays[f"{column}_starts"].tolist()
+        return [data[start:end] for start, end in pairwise(starts)]
 
     def _bytes(self, column: str, row: int) -> bytes:
         start, end = self.arrays[f"{column}_starts"][row : row + 2]

@@ -28,7 +28,7 @@ _CLUSTER_CELL_M = 500.0
 _LEAST_CLUSTER_SHARE = 0.05
 _FEWEST_FOR_CLUSTERS = 50
 _FINEST_CELL_M = 10.0
-_MOST_CELLS_ACROSS = 500
+_MOST_CELLS_ACROSS = 250
 _BLANK_RADIUS_M = 120.0
 _BLANK_MARGIN_M = 20.0
 _BUILT_UP_M = 50.0
@@ -116,9 +116,18 @@ class _Grid:
         x, y = np.meshgrid(x, y)
         return cls(x, y, cell_m)
 
-    def inside(self, polygon: BaseGeometry) -> np.ndarray:
-        shapely.prepare(polygon)
-        return shapely.contains_xy(polygon, self.x, self.y)
+    def inside(self, *polygons: BaseGeometry) -> np.ndarray:
+        mask = np.zeros(self.x.shape, dtype=bool)
+        for polygon in polygons:
+            west, south, east, north = polygon.bounds
+            rows, columns = (
+                np.searchsorted(self.y[:, 0], [south, north]),
+                np.searchsorted(self.x[0], [west, east]),
+            )
+            window = slice(*rows), slice(*columns)
+            shapely.prepare(polygon)
+            mask[window] |= shapely.contains_xy(polygon, self.x[window], self.y[window])
+        return mask
 
     def holding(self, points: np.ndarray) -> np.ndarray:
         cells = np.rint((points - [self.x[0, 0], self.y[0, 0]]) / self.cell_m).astype(int)
@@ -132,9 +141,9 @@ class _Grid:
         return self.holding(shapely.get_coordinates(shapely.segmentize(near, self.cell_m / 2)))
 
     def near(self, mask: np.ndarray, within_m: float) -> np.ndarray:
-        if not mask.any():
-            return mask
-        return ndimage.distance_transform_edt(~mask) * self.cell_m <= max(within_m, self.cell_m)
+        if within_m <= self.cell_m or not mask.any():
+            return ndimage.binary_dilation(mask)
+        return ndimage.distance_transform_edt(~mask) * self.cell_m <= within_m
 
     def polygon(self, mask: np.ndarray) -> BaseGeometry:
         rows, steps = np.nonzero(np.diff(mask, axis=1, prepend=False, append=False))
@@ -149,14 +158,18 @@ def _without_blanks(
     if len(buildings) < _FEWEST_BUILDINGS:
         return area
     grid = _Grid.over(area)
-    inside = grid.inside(area)
+    inside, filled = grid.inside(area), grid.holding(evidence)
+    if grid.near(filled, _BLANK_RADIUS_M)[inside].all():
+        return area
     coast = grid.along(shapes[[feature.tags.get("natural") == "coastline" for feature in features]])
     built = grid.holding(shapely.get_coordinates(buildings))
     # A park, a lake or a field is empty because that is what is there.
-    cover = shapes[[is_ground_cover(feature.tags) for feature in features]]
+    bounds = shapely.bounds(shapes)
+    wide = np.flatnonzero(np.prod(bounds[:, 2:] - bounds[:, :2], axis=1) > _BLANK_RADIUS_M**2)
+    cover = shapes[[row for row in wide if is_ground_cover(features[row].tags)]]
     cover = np.where(shapely.get_dimensions(cover) == 2, cover, shapely.convex_hull(cover))
-    covered = grid.inside(shapely.union_all(cover[shapely.area(cover) > _BLANK_RADIUS_M**2]))
-    filled = grid.holding(evidence) | built | coast | covered
+    covered = grid.inside(*cover)
+    filled |= built | coast | covered
     cores = ~grid.near(filled, _BLANK_RADIUS_M)
     blank = grid.near(cores, _BLANK_RADIUS_M - _BLANK_MARGIN_M)
 

@@ -28,7 +28,7 @@ def assemble(extract: Extract) -> Survey:
     ways = _Ways(extract, nodes)
     whole, cut = _shape_ways(extract, ways)
     features = [*_shape_nodes(extract, nodes), *whole]
-    _check_whole(extract, ways)
+    _check_whole(extract, nodes, ways)
     known = list(_rough_outlines(extract, ways, cut))
     if not features and not known:
         raise ValueError("it holds no tagged objects")
@@ -71,9 +71,13 @@ class _Nodes:
         self.projection: Projection = choose_projection(extract.boxes, lons, lats)
         self.xy = np.column_stack(self.projection.forward(lons, lats))
 
+    def rows(self, ids: np.ndarray) -> np.ndarray:
+        """Return where each id is in `ids`, or a neighbouring row if it is absent."""
+        return np.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
+
     def locate(self, ids: np.ndarray) -> np.ndarray:
         """Return a row of x and y for each id, NaN for a node that the file lacks."""
-        rows = np.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
+        rows = self.rows(ids)
         return np.where((self.ids[rows] == ids)[:, None], self.xy[rows], np.nan)
 
 
@@ -122,15 +126,16 @@ class _Ways:
         return self.xy[np.arange(len(owners)) + shifts[owners]], owners
 
 
-def _check_whole(extract: Extract, ways: _Ways) -> None:
+def _check_whole(extract: Extract, nodes: _Nodes, ways: _Ways) -> None:
     """Refuse a file that parses but has lost its buildings, and so would look like open ground."""
     shapeless = sum(not ways.runs(id_) for id_ in extract.way_tags)
     if shapeless > len(extract.way_tags) / 2:
         raise ValueError("most of its ways lack their nodes (in Overpass, end with `out body; >; out skel;`)")
     # A PBF file cut between two blocks is still valid. Ways come after nodes, so it is ways that go.
-    nodes = np.array(extract.node_ids)
-    loose = len(np.setdiff1d(nodes, ways.node_ids)) - len(extract.node_tags)
-    if loose > max(_MOST_LOOSE_NODES, len(nodes) * _MOST_LOOSE_SHARE):
+    used = np.zeros(len(nodes.ids), dtype=bool)
+    used[nodes.rows(ways.node_ids)] = True
+    loose = np.count_nonzero(~used) - len(extract.node_tags)
+    if loose > max(_MOST_LOOSE_NODES, len(used) * _MOST_LOOSE_SHARE):
         raise ValueError(f"it seems to be cut short or filtered, as {loose:,} of its nodes belong to no way")
 
 

@@ -1,5 +1,6 @@
 """What an OpenStreetMap file holds, whatever its encoding."""
 
+import math
 from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,6 +11,9 @@ from waysay.landmarks.reading import MOST_NODES, too_large
 Tags = dict[str, str]
 Box = tuple[float, float, float, float]
 """West, south, east and north, in degrees."""
+
+# The relations that have a shape on the ground. Bus routes and turn restrictions are of no use here.
+RELATION_TYPES = ("multipolygon", "boundary", "site", "building")
 
 
 class Member(NamedTuple):
@@ -32,6 +36,11 @@ class Extract:
     boxes: list[Box] = field(default_factory=list)
     timestamp: str = ""
     generator: str = ""
+
+    def add_box(self, west: float, south: float, east: float, north: float) -> None:
+        if not math.isfinite(west + south + east + north):
+            raise ValueError("its bounds are not numbers")
+        self.boxes.append((west, south, east, north))
 
     def add_node(self, id_: int, lon: float, lat: float) -> None:
         if len(self.node_ids) >= MOST_NODES:
@@ -56,7 +65,7 @@ class Extract:
             self.way_tags[id_] = tags
 
     def add_relation(self, id_: int, members: list[Member], tags: Tags) -> None:
-        if tags:
+        if tags.get("type") in RELATION_TYPES:
             self.relations[id_] = members, tags
 
 

@@ -132,8 +132,9 @@ def _fields(properties: Mapping[str, Any]) -> Tags:
     fields = as_tags({**properties, **(nested if isinstance(nested, Mapping) else {})})
     for key, value in _OTHER_TAG.findall(fields.pop("other_tags", "")):
         fields.setdefault(key, re.sub(r"\\(.)", r"\1", value))
-    # GIS tables spell their columns Name or HEIGHT. A key with a colon is OSM's own, as in name:zh-Hant.
-    return {key if ":" in key else key.lower(): value for key, value in fields.items()}
+    # People type Name, HEIGHT or "Place of worship". A key with a colon is OSM's own, as in name:zh-Hant.
+    fields = {key if ":" in key else key.lower(): value for key, value in fields.items()}
+    return fields | {key: fields[key].lower().replace(" ", "_") for key in KIND_KEYS & fields.keys()}
 
 
 def _osm_id(fields: Tags) -> str | None:

@@ -80,10 +80,10 @@ class _Reader:
             west, south, east, north = (
                 float(attributes[k]) for k in ("minlon", "minlat", "maxlon", "maxlat")
             )
-            self.extract.boxes.append((west, south, east, north))
+            self.extract.add_box(west, south, east, north)
         elif name == "bound":  # older Osmosis
             south, west, north, east = map(float, attributes["box"].split(","))
-            self.extract.boxes.append((west, south, east, north))
+            self.extract.add_box(west, south, east, north)
         elif name == "meta":
             self.extract.timestamp = attributes.get("osm_base", "")
         elif name == "remark":

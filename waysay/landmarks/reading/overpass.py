@@ -13,7 +13,7 @@ def read_overpass(document: Mapping[str, Any]) -> Extract:
     extract = Extract()
     if box := document.get("bounds"):
         west, south, east, north = (float(box[key]) for key in ("minlon", "minlat", "maxlon", "maxlat"))
-        extract.boxes.append((west, south, east, north))
+        extract.add_box(west, south, east, north)
     for element in document["elements"]:
         _add(extract, element)
     newest_edit = max((element.get("timestamp", "") for element in document["elements"]), default="")
@@ -37,6 +37,8 @@ def _add(extract: Extract, element: Mapping[str, Any]) -> None:
         extract.add_relation(
             id_, [Member(m["type"], int(m["ref"]), m.get("role", "")) for m in members], tags
         )
+    elif element["type"] not in ("area", "count"):
+        raise ValueError(f"element {id_} is of the unknown type {element['type']!r}")
 
 
 def _nodes(extract: Extract, way: Mapping[str, Any]) -> list[int]:

@@ -1,66 +1,81 @@
-"""The .osm.pbf format, through pyosmium."""
+"""The .osm.pbf format, through pyosmium.
 
-from datetime import UTC, datetime
+libosmium rewrites the file as OPL, its one-line-an-object text, and that is what is read here. Calling
+Python back for every node and tag takes three times as long, and libosmium's own assembly of areas
+drops those that the edge cuts. See https://osmcode.org/opl-file-format/.
+"""
+
+import tempfile
 from pathlib import Path
 
 import osmium
 
-from waysay.landmarks.reading.extract import Extract, Member
+from waysay.landmarks.reading import MOST_TEXT_BYTES, too_large
+from waysay.landmarks.reading.extract import RELATION_TYPES, Extract, Member, Tags
 
-_NEVER = datetime.fromtimestamp(0, UTC)
 _MEMBER_TYPES = {"n": "node", "w": "way", "r": "relation"}
 
 
 def read_pbf(path: Path) -> Extract:
-    """Read a file's objects as they are: libosmium's own assembly drops every area that the edge cuts."""
-    collector = _Collector()
-    extract = collector.extract
-    with osmium.io.Reader(osmium.io.File(str(path.absolute()), "pbf")) as reader:
-        header = reader.header()
-        if header.has_multiple_object_versions:
-            raise ValueError("it is a history file; take one moment of it with `osmium time-filter`")
-        osmium.apply(reader, _Locations(extract), osmium.filter.EmptyTagFilter(), collector)
+    """Read a file's objects as they are."""
+    extract = Extract()
+    with tempfile.TemporaryDirectory() as folder:
+        text = Path(folder) / "map.opl"
+        with (
+            osmium.io.Reader(osmium.io.File(str(path.absolute()), "pbf")) as reader,
+            osmium.SimpleWriter(osmium.io.File(str(text), "opl,add_metadata=timestamp")) as writer,
+        ):
+            header = reader.header()
+            if header.has_multiple_object_versions:
+                raise ValueError("it is a history file; take one moment of it with `osmium time-filter`")
+            osmium.apply(reader, writer)
+        if text.stat().st_size > MOST_TEXT_BYTES:
+            raise too_large(f"{MOST_TEXT_BYTES // 1_000_000} MB unpacked")
+        newest_edit = _read_opl(text, extract)
     if (box := header.box()).valid():
-        extract.boxes.append((box.bottom_left.lon, box.bottom_left.lat, box.top_right.lon, box.top_right.lat))
+        extract.add_box(box.bottom_left.lon, box.bottom_left.lat, box.top_right.lon, box.top_right.lat)
     extract.generator = header.get("generator")
-    edited = collector.newest_edit.isoformat() if collector.newest_edit > _NEVER else ""
-    extract.timestamp = header.get("osmosis_replication_timestamp") or edited
+    extract.timestamp = header.get("osmosis_replication_timestamp") or newest_edit
     return extract
 
 
-class _Locations:
-    """Sees every object. Most nodes have no tags, and asking each for them would double the time."""
+def _read_opl(path: Path, extract: Extract) -> str:
+    """Add the objects to an extract, and return the time of the newest edit. Each field starts with a letter."""
+    newest_edit = ""
+    with path.open(encoding="utf-8", newline="\n") as lines:
+        for line in lines:
+            label, _visible, edited, tags, *rest = line[:-1].split(" ")
+            if edited > newest_edit:
+                newest_edit = edited
+            id_ = int(label[1:])
+            if label[0] == "n":
+                extract.add_node(id_, float(rest[0][1:] or "nan"), float(rest[1][1:] or "nan"))
+                if tags != "T":
+                    extract.node_tags[id_] = _tags(tags[1:])
+            elif label[0] == "w":
+                refs = list(map(int, rest[0][2:].split(",n"))) if rest[0] != "N" else []
+                extract.add_way(id_, refs, _tags(tags[1:]))
+            elif (relation_tags := _tags(tags[1:])).get("type") in RELATION_TYPES:
+                extract.add_relation(id_, _members(rest[0][1:]), relation_tags)
+    return newest_edit[1:]
 
-    def __init__(self, extract: Extract):
-        self.extract = extract
 
-    def node(self, node: osmium.osm.Node) -> None:
-        location = node.location
-        self.extract.add_node(node.id, location.lon_without_check(), location.lat_without_check())
-
-    def way(self, way: osmium.osm.Way) -> None:
-        self.extract.add_way(way.id, [node.ref for node in way.nodes], {})
+def _tags(text: str) -> Tags:
+    pairs = [pair.split("=") for pair in text.split(",") if pair]
+    if "%" not in text:
+        return dict(pairs)
+    return {_unescape(key): _unescape(value) for key, value in pairs}
 
 
-class _Collector:
-    """Sees the objects that have tags."""
+def _members(text: str) -> list[Member]:
+    listed = (member.split("@") for member in text.split(",") if member)
+    return [Member(_MEMBER_TYPES[label[0]], int(label[1:]), _unescape(role)) for label, role in listed]
 
-    def __init__(self) -> None:
-        self.extract = Extract()
-        self.newest_edit = _NEVER
 
-    def node(self, node: osmium.osm.Node) -> None:
-        self.extract.node_tags[node.id] = self._tags(node)
-
-    def way(self, way: osmium.osm.Way) -> None:
-        self.extract.way_tags[way.id] = self._tags(way)
-
-    def relation(self, relation: osmium.osm.Relation) -> None:
-        members = [Member(_MEMBER_TYPES[each.type], each.ref, each.role) for each in relation.members]
-        self.extract.add_relation(relation.id, members, self._tags(relation))
-
-    def _tags(self, item: osmium.osm.OSMObject) -> dict[str, str]:
-        edited = item.timestamp
-        if edited > self.newest_edit:
-            self.newest_edit = edited
-        return dict(iter(item.tags))
+def _unescape(text: str) -> str:
+    """Decode each %hex% code point."""
+    if "%" not in text:
+        return text
+    pieces = text.split("%")
+    pieces[1::2] = [chr(int(code, 16)) for code in pieces[1::2]]
+    return "".join(pieces)

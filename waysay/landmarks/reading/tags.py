@@ -53,6 +53,8 @@ _AREA_VALUES = {
     "tourism": {"camp_site", "theme_park", "zoo"},
     "waterway": {"riverbank"},
 }  # fmt: skip
+_AREA_TAGS = frozenset((key, value) for key, values in _AREA_VALUES.items() for value in values)
+_LINE_TAGS = frozenset((key, value) for key, values in _LINE_VALUES.items() for value in values)
 _NETWORK_KEYS = ("highway", "waterway", "railway")
 
 
@@ -93,14 +95,14 @@ def is_area(tags: Mapping[str, str], *, closed: bool) -> bool:
         return True
     if tags.get("area") == "no":
         return False
-    if "landuse" in tags or _has_value(tags, _AREA_VALUES):
+    if "landuse" in tags or not _AREA_TAGS.isdisjoint(tags.items()):
         return True
     if not closed:
         return False
     if not tags.keys().isdisjoint({"amenity", "leisure", "shop", "tourism"}) and "highway" not in tags:
         return True  # a fence or wall tagged on the outline of what it encloses
     is_line = any(key in tags and tags[key] not in areas for key, areas in _LINE_KEYS.items())
-    return not (is_line or _has_value(tags, _LINE_VALUES))
+    return not is_line and _LINE_TAGS.isdisjoint(tags.items())
 
 
 def is_area_relation(tags: Mapping[str, str]) -> bool:
@@ -125,7 +127,3 @@ def restricts_passage(tags: Mapping[str, str]) -> bool:
 def network_of(tags: Mapping[str, str]) -> str | None:
     """Return the key of the network, roads, rivers or rails, of which a line is one segment."""
     return next((key for key in _NETWORK_KEYS if key in tags), None)
-
-
-def _has_value(tags: Mapping[str, str], table: Mapping[str, set[str]]) -> bool:
-    return any(tags[key] in table[key] for key in table.keys() & tags.keys())
