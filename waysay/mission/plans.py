@@ -12,7 +12,7 @@ from waysay.landmarks import Map, Place
 from waysay.logic import Formula
 from waysay.logic.english import listing
 from waysay.mission.grounding import Grounding
-from waysay.planner import Route, Task
+from waysay.planner import NO_ZONES, Route, Task, Zones
 from waysay.profile import Profile
 from waysay.vehicle import files
 
@@ -29,6 +29,7 @@ class Plan:
     route: Route
     city: Map
     profile: Profile
+    zones: Zones = NO_ZONES
 
     def __repr__(self) -> str:
         return f"<Plan {self.formula}: {self.route.length_m:.0f} m>"
@@ -89,7 +90,7 @@ class Plan:
 
     def _sheet(self) -> "export.Sheet":
         return export.Sheet(
-            self.route, self.city, places=self.task.places, title=self.command, caption=self.readback
+            self.route, self.city, self.task.places, self.command, self.readback, self.profile, self.zones
         )
 
 
