@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -20,3 +22,14 @@ def private_folders(tmp_path_factory):
         patch.setenv("WAYSAY_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("WAYSAY_DATA_DIR", str(tmp_path_factory.mktemp("data")))
         yield
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Run `waysay` as a process, in the test's own folder."""
+
+    def waysay(*arguments, stdin=""):
+        command = [sys.executable, "-m", "waysay", *map(str, arguments)]
+        return subprocess.run(command, input=stdin, capture_output=True, text=True, cwd=tmp_path, timeout=300)
+
+    return waysay

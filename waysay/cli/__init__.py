@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from waysay.cli import maps, output, planning, scoring, training
+from waysay.cli import fly, maps, output, planning, scoring, training
 from waysay.errors import BadInput, WaysayError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.command()(planning.plan)
 app.command()(planning.translate)
 app.command()(planning.ground)
+app.command()(fly.fly)
 app.add_typer(maps.app, name="map")
 app.command()(training.train)
 app.command("eval")(scoring.evaluate)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from waysay.cli.output import ask
+from waysay.errors import BadInput
 
 if TYPE_CHECKING:
     from waysay.mission import Session
@@ -44,6 +45,13 @@ Encoder = Annotated[
     Option("--encoder", metavar="NAME|DIR", help="A sentence-transformers model for the resolver."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def either(command: str | None, ltl: str | None) -> str | None:
+    """Return the command or the formula, whichever was given."""
+    if command is not None and ltl is not None:
+        raise BadInput("Give a command or --ltl, not both.")
+    return command if ltl is None else ltl
 
 
 def open_session(

@@ -45,15 +45,21 @@ def ask(question: Ambiguous) -> int | None:
     """Put a numbered question, if someone is at the terminal, and return the index of the answer."""
     if not (sys.stdin.isatty() and sys.stderr.isatty() and question.candidates):
         return None
-    note(f"Which do you mean by “{question.phrase}”?" if question.phrase else "Which do you mean?")
-    for number, candidate in enumerate(question.candidates, 1):
-        note(f"  {number}. {candidate.get('readback') or candidate.get('description') or candidate['name']}")
+    for line in choices(question):
+        note(line)
     numbers = [str(number + 1) for number in range(len(question.candidates))]
     while True:
         print("Number, or Enter for none: ", end="", file=sys.stderr, flush=True)
         answer = sys.stdin.readline().strip()
         if not answer or answer in numbers:
             return numbers.index(answer) if answer else None
+
+
+def choices(question: Ambiguous) -> list[str]:
+    """Return a question and its numbered candidates, as lines."""
+    names = (one.get("readback") or one.get("description") or one["name"] for one in question.candidates)
+    heading = f"Which do you mean by “{question.phrase}”?" if question.phrase else "Which do you mean?"
+    return [heading, *(f"  {number}. {name}" for number, name in enumerate(names, 1))]
 
 
 def report_refusal(command: str, refusal: Refusal, *, as_json: bool) -> None:

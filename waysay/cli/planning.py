@@ -45,7 +45,7 @@ def ground(
     as_json: options.Json = False,
 ) -> None:
     """Turn a command into LTL, and find the places that each phrase means on the map."""
-    command = _either(command, ltl)
+    command = options.either(command, ltl)
     session = options.open_session(
         map_file, vehicle=vehicle, model=model, encoder=encoder, asking=not as_json
     )
@@ -86,7 +86,7 @@ def plan(
     from waysay.mission.plans import check_output
     from waysay.vehicle.files import SUFFIXES
 
-    command = _either(command, ltl)
+    command = options.either(command, ltl)
     # Mission files go first: they alone can be refused, and then no file should have been written.
     paths = sorted(outputs or [], key=lambda path: path.suffix.lower() not in SUFFIXES)
     for path in paths:
@@ -117,12 +117,6 @@ def plan(
             output.note(f"Wrote {path}")
 
     _each(command, run, as_json)
-
-
-def _either(command: str | None, ltl: str | None) -> str | None:
-    if command is not None and ltl is not None:
-        raise BadInput("Give a command or --ltl, not both.")
-    return command if ltl is None else ltl
 
 
 def _lines() -> Iterator[str]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise, permutations
 
 from waysay.logic.formula import TRUE, Formula, all_of, always, combine, eventually, until
+from waysay.logic.rewriting import is_place
 
 MAX_COUNT = 10
 
@@ -117,6 +118,8 @@ def merge(terms: Sequence[Term]) -> list[Term]:
     """Join the terms that are lists of one kind, such as two avoidances, and drop repeats."""
     merged: dict[str | Term, Term] = {}
     for term in terms:
+        if (term.pattern, term.count) == ("at_least", 1):
+            term = Term("visit", term.places)
         if term.pattern in LISTS:
             earlier = merged.get(term.pattern, term).places
             merged[term.pattern] = Term(term.pattern, tuple(dict.fromkeys(earlier + term.places)))
@@ -125,12 +128,8 @@ def merge(terms: Sequence[Term]) -> list[Term]:
     return list(merged.values())
 
 
-def _is_place(part: Formula) -> bool:
-    return part.op == "ap" or (part.op == "|" and all(arg.op == "ap" for arg in part.args))
-
-
 def _places(part: Formula) -> list[Formula]:
-    if _is_place(part):
+    if is_place(part):
         return [part]
     return list(dict.fromkeys(place for arg in part.args for place in _places(arg)))
 
@@ -140,7 +139,7 @@ def _guesses(clauses: Sequence[Formula]) -> Iterator[Term]:
     links = [
         places[::-1] for c in clauses if len(places := _places(c)) == 2 and c == until(~places[0], places[1])
     ]
-    after = {a: b for a, b in links}
+    after = dict(links)
     for first in [place for place in after if place not in after.values()]:
         chain = [first]
         while chain[-1] in after and after[chain[-1]] not in chain:
@@ -165,4 +164,4 @@ def _steps(clauses: Sequence[Formula]) -> tuple[Formula, ...]:
     if not clauses or not all(c.op == "F" and c.args[0].clauses for c in clauses):
         return ()
     heads = [clause.args[0].clauses[0] for clause in clauses]
-    return (all_of(heads), *_steps(clauses[0].args[0].clauses[1:])) if all(map(_is_place, heads)) else ()
+    return (all_of(heads), *_steps(clauses[0].args[0].clauses[1:])) if all(map(is_place, heads)) else ()

@@ -7,7 +7,7 @@ from waysay.errors import BadInput
 from waysay.logic.formula import BINARY, FALSE, JUNCTIONS, TRUE, UNARY, Formula, combine, prop
 
 MAX_LENGTH = 20_000
-MAX_DEPTH = 100
+MAX_DEPTH = 150
 
 _TOKEN = re.compile(
     r"""\s*(?: "(?P<quoted>(?:[^"\\]|\\.)*)"
@@ -18,7 +18,7 @@ _TOKEN = re.compile(
 _SPELLINGS = {"<=>": "<->", "=>": "->", "&&": "&", "||": "|", "<>": "F", "[]": "G", "~": "!", "xor": "^"}
 _CONSTANTS = {"1": TRUE, "true": TRUE, "0": FALSE, "false": FALSE}
 # Spot's precedences. Implications and the temporal operators group to the right.
-_BINDING = {"->": 1, "<->": 1, "^": 2, "|": 3, "&": 4, "U": 5, "W": 5, "R": 5, "M": 5}
+_BINDING = {"->": 1, "<->": 1, "|": 2, "^": 3, "&": 4, "U": 5, "W": 5, "R": 5, "M": 5}
 _TIGHTEST = 6
 
 

@@ -1,6 +1,6 @@
 """A command's meaning with each phrase tied to places on a map."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from waysay.landmarks.resolver.selection import describe_place
 from waysay.logic import START, Formula, all_of, prop
 from waysay.logic.english import listing
 from waysay.logic.patterns import COUNTS, Term, expand, recognise
+from waysay.logic.rewriting import wanted
 from waysay.nl2ltl import Reading
 
 
@@ -66,22 +67,13 @@ def match_json(match: Match) -> dict[str, Any]:
 
 def only_avoided(formula: Formula) -> set[str]:
     """Return the phrases that the formula restricts and never sends the vehicle to."""
-
-    def wanted(part: Formula, positive: bool) -> Iterator[str]:
-        if part.op == "ap" and positive:
-            yield part.name
-        for i, arg in enumerate(part.args):
-            yield from wanted(arg, positive != (part.op == "!" or (part.op, i) == ("->", 0)))
-            if part.op == "<->":
-                yield from wanted(arg, not positive)
-
     terms, others = recognise(formula)
     clauses = [expand(term) for term in terms if term.pattern != "at_most"] + others
-    return set(formula.propositions) - set(wanted(all_of(clauses), True))
+    return set(formula.propositions) - set(wanted(all_of(clauses)))
 
 
 def tell_apart(grounding: Grounding, origin: Point | None) -> Grounding:
-    """Make "another cafe" exclude the first, which is the nearest to `origin` if it could be any of several."""
+    """Make "another cafe" exclude the first: the one nearest to `origin`, if it could be any of several."""
     resolutions = dict(grounding.resolutions)
     for phrase, found in grounding.resolutions.items():
         if not found.another:
@@ -105,6 +97,17 @@ def tell_apart(grounding: Grounding, origin: Point | None) -> Grounding:
             raise NotFound(f"The map has only one such place, so there is no “{phrase}”.", phrase=phrase)
         resolutions[phrase] = _just(*left)
     return replace(grounding, resolutions=resolutions)
+
+
+def unify(grounding: Grounding) -> Grounding:
+    """Make one proposition of phrases that mean the same places, as a name and its short form do."""
+    first: dict[tuple[frozenset[Place], bool], str] = {}
+    names = {
+        phrase: first.setdefault((frozenset(places), grounding.resolutions[phrase].each), phrase)
+        for phrase, places in grounding.places.items()
+    }
+    reading = grounding.reading.renamed(lambda phrase: [names.get(phrase, phrase)])
+    return Grounding(grounding.command, reading, {p: grounding.resolutions[p] for p in first.values()})
 
 
 def spell_out(grounding: Grounding) -> Grounding:

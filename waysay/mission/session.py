@@ -13,7 +13,7 @@ from waysay.errors import Ambiguous, Ask
 from waysay.landmarks import Map, Position, load_map
 from waysay.landmarks.resolver import Resolution, Resolver
 from waysay.logic import START, Formula
-from waysay.mission.grounding import Grounding, match_json, only_avoided, spell_out, tell_apart
+from waysay.mission.grounding import Grounding, match_json, only_avoided, spell_out, tell_apart, unify
 from waysay.mission.plans import Plan
 from waysay.nl2ltl import Parser, Reading
 from waysay.profile import Profile, load_profile
@@ -81,7 +81,7 @@ class Session:
         phrases = [phrase for phrase in reading.formula.propositions if phrase != START]
         resolutions = {phrase: self._resolve(phrase, origin, avoided=phrase in avoided) for phrase in phrases}
         point = Point(self.city.projection.to_xy(origin)) if origin else None
-        return spell_out(tell_apart(Grounding(text, reading, resolutions), point))
+        return spell_out(unify(tell_apart(Grounding(text, reading, resolutions), point)))
 
     def plan(
         self,
@@ -107,9 +107,9 @@ class Session:
         )
         route = planner.plan_route(task, self.city, start=position, profile=profile, zones=self.zones)
         if start is None:
-            note = f"No start was given, so the route begins on open ground near the map's centre, at {position}."
+            note = f"With no start given, the route begins on open ground near the centre, at {position}."
             route = replace(route, notes=(note, *route.notes))
-        return Plan(grounding, task, route, self.city, profile)
+        return Plan(grounding, task, route, self.city, profile, self.zones)
 
     def task(
         self, grounding: Grounding, *, altitude_m: float | None = None, finish: str | None = None

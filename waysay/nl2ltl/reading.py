@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from waysay.errors import NotUnderstood
-from waysay.logic import START, Formula, all_of, any_of, prop
+from waysay.logic import START, Formula, all_of, any_of, eventually, prop
 from waysay.logic.english import readback
 from waysay.logic.patterns import PATTERNS, Term, expand
 from waysay.quantities import read_quantity
@@ -67,13 +67,16 @@ class Reading:
 
     def renamed(self, names: Callable[[str], Sequence[str]]) -> Self:
         """Return the reading with each phrase replaced by a choice of those that `names` gives for it."""
+
+        def carried(amounts: Mapping[str, float]) -> dict[str, float]:
+            # Smallest first, so that where two phrases become one, the larger amount holds.
+            return {name: amounts[p] for p in sorted(amounts, key=amounts.__getitem__) for name in names(p)}
+
         return replace(
             self,
             formula=self.formula.substitute(lambda phrase: any_of(map(prop, names(phrase)))),
-            keep_away_m={
-                name: metres for phrase, metres in self.keep_away_m.items() for name in names(phrase)
-            },
-            wait_s={name: seconds for phrase, seconds in self.wait_s.items() for name in names(phrase)},
+            keep_away_m=carried(self.keep_away_m),
+            wait_s=carried(self.wait_s),
         )
 
     def under(self, rule: "Reading") -> Self:
@@ -119,13 +122,10 @@ def interpret(terms: Sequence[Term]) -> Reading:
             settle(settings, "finish", term.pattern, "ending")
         elif term.pattern == "slow":
             settings["slow"] = True
-    formula = all_of(clauses)
+    unvisited = [phrase for phrase in by_phrase["wait"] if phrase not in all_of(clauses).propositions]
+    formula = all_of([*clauses, *(eventually(prop(phrase)) for phrase in unvisited)])
     if not formula.propositions:
         raise NotUnderstood("The command names no place to go to or to avoid. Name one.")
-    if unvisited := [phrase for phrase in by_phrase["wait"] if phrase not in formula.propositions]:
-        raise NotUnderstood(
-            f"It is not clear when to wait at “{unvisited[0]}”. Say to go there, and then to wait."
-        )
     retracted = tuple(term.places[0].name for term in terms if term.pattern == "retract")
     return Reading(
         formula, **settings, keep_away_m=by_phrase["keep"], wait_s=by_phrase["wait"], retracted=retracted

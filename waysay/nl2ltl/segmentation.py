@@ -57,7 +57,7 @@ def _candidates(regrets: np.ndarray) -> dict[Span, float]:
     found = []
     for tag in ("place", "quantity", "unsupported"):
         opens, continues = (regrets[:, TAGS.index(name)].tolist() for name in (tag, "+" + tag))
-        # A span that stops where the next word must continue it is no likelier than that word's best other tag.
+        # Ending a span costs at least what the next word loses by not continuing it.
         stops = [*np.delete(regrets, TAGS.index("+" + tag), axis=1).max(axis=1).tolist(), 0.0]
         for start, score in enumerate(opens):
             for end in range(start + 1, min(start + _LONGEST_SPAN, len(opens)) + 1):

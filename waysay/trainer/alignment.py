@@ -13,7 +13,8 @@ _AVOIDING = re.compile(r"avoid|around|away|ignor|bypass|skip|without", re.IGNORE
 _SECOND_STOP = re.compile(r"\b(then|way|past|via|through|before|after|and)\b", re.IGNORECASE)
 _PART_OF_A_NAME = re.compile(
     r"(?<![.!?] )(?<= )[A-Z]\w"
-    r"|\{place\d+\}(?![.,!]|$| +(?:and|then|while|on (?:your|the) way|but|before|first|to|by|after|as|avoiding)\b)"
+    r"|\{place\d+\}(?![.,!]|$|"
+    r" +(?:and|then|while|on (?:your|the) way|but|before|first|to|by|after|as|avoiding)\b)"
 )
 
 

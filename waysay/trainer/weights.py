@@ -60,7 +60,7 @@ def _load_trained(folder: Path) -> tuple[CopyModel, Tokenizer]:
 
 
 def export(model: CopyModel, tokenizer: Tokenizer, folder: Path, training: dict[str, Any]) -> None:
-    """Write a model folder. model.json goes last, so that a half-written folder is never taken for a model."""
+    """Write a model folder. model.json goes last, so that half a folder is never taken for a model."""
     model = model.cpu().eval()
     (folder / "model.json").unlink(missing_ok=True)
     sentence = {"vectors": model.words[None, 100:107], "marks": torch.tensor([[0, 0, 1, 0, 1, 0, 0]])}
@@ -111,7 +111,7 @@ def _export_graph(module: torch.nn.Module, inputs: dict[str, torch.Tensor], path
 
 
 def _name_weights(graph: Any, module: torch.nn.Module) -> None:
-    """Give back their names to the matrices that the exporter transposed, so that they can be loaded again."""
+    """Name the matrices that the exporter transposed, so that they can be loaded again."""
     by_value = {w.T.numpy().tobytes(): name for name, w in module.state_dict().items() if w.ndim == 2}
     renamed = {}
     for weight in graph.initializer:

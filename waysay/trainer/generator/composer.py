@@ -12,6 +12,7 @@ from waysay.logic.patterns import CHAINS, COUNTS, MAX_COUNT, Term
 from waysay.trainer.generator.templates import Template, choose, expand, read_meaning, templates
 
 MAX_PLACES = 12
+_SENTENCE_SHARE = 0.27
 #: How often each pattern is drawn as a goal, and as something added to one.
 _GOALS = {"visit": 16, "sequence": 20, "ordered": 9, "strict": 9, "patrol": 9}
 _GOALS |= {"at_least": 6, "exactly": 6, "follow": 4}
@@ -21,7 +22,7 @@ _EXTRAS = _RULES | {"avoid": 28, "at_most": 3, "pair": 2, "stay": 2, "keep": 8, 
 _EXTRAS |= {"ceiling": 2, "floor": 1, "slow": 1, "wait": 6}
 #: Which place of a rule is likely to be one that the vehicle is sent to.
 _TRIGGERS = {"avoid_until": "b", "avoid_after": "a", "later": "a", "next": "a", "pair": "a", "wait": "a"}
-_BLANKS = ("a", "b", "c", "d", "e", "offset", "height", "distance", "speed", "duration")
+_BLANKS = (*"abcdefghijkl", "offset", "height", "speed", "distance", "distance2", "duration", "duration2")
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,14 @@ class _Composer:
         self._brief = False
 
     def utterance(self) -> str:
+        if self.rng.random() < _SENTENCE_SHARE:
+            text = self._say(self.rng.choice(templates()["sentence"]))
+            if self.rng.random() < 0.15:
+                self._brief = True
+                text = self._extend(
+                    text, self._weighted({"avoid": 4, "keep": 1, "height": 1, "speed": 1}), "rule"
+                )
+            return self._polite(text, 0.05)
         draw = self.rng.random()
         if draw < 0.045:
             return self._polite(self._say(self._pick("refuse", "whole")), 0.1)
@@ -100,6 +109,7 @@ class _Composer:
             if rng.random() < 0.2:
                 text = self._extend(text, self._weighted({"wait": 5, "avoid": 3, "height": 2}), "tail")
             text += " (,|,|) " + self._step("last" if left == 0 and rng.random() < 0.3 else "then")
+        text += self._manner()
         if self._ends() and rng.random() < 0.08:
             text += " (,|,|.|) <then> " + self._next_goal()
         if self._ends() and rng.random() < 0.2:
@@ -113,6 +123,23 @@ class _Composer:
         if self._ends() and rng.random() < 0.08:
             return self._extend(text, rng.choice(("land", "hold")), "tail")
         return text
+
+    def _manner(self) -> str:
+        """Perhaps add words that make a plain sequence ordered or strict."""
+        goals = [term for term in self.terms if term.pattern in _GOALS]
+        if [term.pattern for term in goals] != ["sequence"] or self.rng.random() > 0.2:
+            return ""
+        places = goals[0].places
+        if any(place.op != "ap" or place.name == START for place in places) or len(set(places)) < len(places):
+            return ""
+        template = self.rng.choice(
+            [t for t in templates()["manner"] if len(places) == 2 or "{b}" not in t.text]
+        )
+        self.terms[self.terms.index(goals[0])] = Term(template.patterns[0], places)
+        listed = [self._blank(place) for place in places]
+        return " (,|.|;|) " + expand(
+            template.text, dict(zip("ab", listed, strict=False)), listed, 0, self.rng
+        )
 
     def _ends(self) -> tuple[Formula, ...]:
         """Return the places after which the journey could go on."""
@@ -201,11 +228,21 @@ class _Composer:
                 and rng.random() < 0.07
             ):
                 names[name], values[name] = self._either()
-            elif mentions[name] == 1 and pattern != "refuse" and rng.random() < 0.018:
+            elif (
+                mentions[name] == 1
+                and not {"refuse", "retract"} & set(template.patterns)
+                and rng.random() < 0.018
+            ):
                 names[name] = self._correction(names[name])
 
         places = [self._new("place") for _ in range(self._list_length(template))]
         listed = [self._blank(place) for place in places]
+        if (
+            0 < len(places) < 3
+            and re.fullmatch(r"[^{]*\{(all|any)\}[^{]*", template.text)
+            and rng.random() < 0.03
+        ):
+            listed[-1] = self._correction(listed[-1])
         if pattern == "patrol" and len(places) == 2 and rng.random() < 0.06:
             places[0], listed[0] = prop(START), "(here|home|base|the start|the launch point)"
         count = rng.choices(
@@ -246,7 +283,7 @@ class _Composer:
 
     def _new(self, name: str) -> Formula:
         self._blanks += 1
-        return prop(f"{'place' if len(name) == 1 else name}{self._blanks}")
+        return prop(f"{'place' if len(name) == 1 else name.rstrip('2')}{self._blanks}")
 
     @staticmethod
     def _blank(place: Formula) -> str:

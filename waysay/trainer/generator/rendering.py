@@ -26,7 +26,7 @@ class Example:
 
 
 def render(draft: Draft, phrases: Phrases, rng: random.Random) -> Example:
-    """Fill a draft's blanks, and write it in one style: careful, dictated, or with a comma after each place."""
+    """Fill a draft's blanks, and write it carefully, as dictated, or with a comma after each place."""
     style = rng.choices(("careful", "dictated", "commas", "lower"), (36, 38, 18, 8))[0]
     sloppy = rng.random() < 0.15
     fills = _fill(draft, phrases, style, rng)
@@ -62,12 +62,18 @@ def render(draft: Draft, phrases: Phrases, rng: random.Random) -> Example:
 def _fill(draft: Draft, phrases: Phrases, style: str, rng: random.Random) -> dict[str, tuple[str, str]]:
     fills: dict[str, tuple[str, str]] = {}
     keep_original = rng.random() < 0.3
+    # Researchers call places by letters, as the pattern corpus does.
+    letters = [*"abcdhefgjklm"] if rng.random() < 0.035 else []
+    if rng.random() < 0.5:
+        letters[:3] = rng.sample(letters[:3], len(letters[:3]))
     for blank in dict.fromkeys(re.findall(r"\{([a-z]+\d+)\}", draft.text)):
         kind = blank.rstrip(string.digits)
         while blank not in fills:
             article, phrase = phrases.draw(kind, rng)
             if keep_original and draft.phrases and draft.phrases.get(blank) and rng.random() < 0.9:
                 phrase = draft.phrases[blank]
+            if kind == "place" and letters:
+                article, phrase = "", letters.pop(0)
             if kind == "place" and rng.random() < 0.05:
                 phrase = _misspell(phrase, rng)
             if style in ("dictated", "lower"):

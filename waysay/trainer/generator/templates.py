@@ -43,7 +43,8 @@ def templates() -> dict[str, list[Template]]:
             header, *lines = section.splitlines()
             role, meaning, fewest = re.findall(r"^(\S+) ?(.*?)(?: (\d)\+)?$", header.strip())[0]
             texts = [line.strip() for line in lines if line.strip() and not line.startswith("#")]
-            found[role] += [Template(role, meaning, int(fewest or 1), text) for text in texts]
+            for text, _, own_meaning in (text.partition(" => ") for text in texts):
+                found[role].append(Template(role, own_meaning or meaning, int(fewest or 1), text))
     return dict(found)
 
 
@@ -134,8 +135,7 @@ def read_meaning(meaning: str, values: Mapping[str, Sequence[Formula]], count: i
     for call in _calls(meaning):
         last = ast.unparse(call.args[-1]) if call.args else ""
         times = count if last == "n" else int(last) if last.isdigit() else 0
-        term = Term(ast.unparse(call.func), tuple(p for arg in call.args for p in places(arg)), times)
-        terms.append(Term("visit", term.places) if (term.pattern, times) == ("at_least", 1) else term)
+        terms.append(Term(ast.unparse(call.func), tuple(p for arg in call.args for p in places(arg)), times))
     return [term for term in terms if term.pattern != "nothing"]
 
 

@@ -41,6 +41,13 @@ def judge(case: Case, answer: Answer, city: Map | None) -> Verdict:
     if answer.status != "ok":
         return Verdict(case, answer, "refused", answer.stage if same_shape else "parse")
 
+    if case.judge == "place":
+        right = any(
+            case.formula.name in (place.name, place.id)
+            for place in answer.places.get(answer.formula.name, ())
+        )
+        return Verdict(case, answer, "right") if right else Verdict(case, answer, "wrong", "resolve")
+
     meanings = _meanings(case.formula, answer, city)
     grounded = answer.formula.substitute(lambda phrase: any_of(map(prop, meanings[phrase])))
     if case.judge == "route":

@@ -99,7 +99,8 @@ def as_html(summaries: Sequence[dict[str, Any]]) -> str:
         ]
         return "<table>" + "".join(f"<tr>{line}</tr>\n" for line in lines) + "</table>"
 
-    page = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>Waysay scores</title><style>{_STYLE}</style>'
+    page = '<!doctype html><html lang="en"><meta charset="utf-8"><title>Waysay scores</title>'
+    page += f"<style>{_STYLE}</style>"
     for summary in summaries:
         page += f"<h1>{escape(summary['corpus'])}</h1>{table(list(_table(summary)))}<p>{_faults(summary)}</p>"
         if misses := summary["misses"]:

@@ -1,0 +1,69 @@
+import pytest
+import shapely
+
+import waysay
+from waysay.logic import parse
+from waysay.nl2ltl import Reading
+
+
+@pytest.fixture(scope="module")
+def city():
+    return waysay.load_map()
+
+
+def track(plan):
+    return shapely.LineString([(waypoint.x, waypoint.y) for waypoint in plan.route.waypoints])
+
+
+def test_the_python_example_of_the_contract(shared, tmp_path):
+    city = waysay.load_map(shared / "maps" / "providence_brown.osm.pbf")
+    plan = waysay.plan("go to the bookstore, avoiding Faunce House", city, start=(41.8292, -71.4008))
+    with pytest.warns(UserWarning, match="flat_ground"):
+        plan.save(tmp_path / "mission.plan")
+    assert plan.to_geodataframe().crs == city.landmarks.crs
+    assert plan._repr_png_().startswith(b"\x89PNG")
+    assert track(plan).distance(plan.places["bookstore"][0].geometry) < 15
+    assert track(plan).distance(plan.places["Faunce House"][0].geometry) > 10
+
+
+def test_modifiers_reach_the_route(city):
+    plan = waysay.plan("fly to the cathedral at 60 metres and wait there for 30 seconds", city, altitude_m=45)
+    assert {waypoint.height_m for waypoint in plan.route.waypoints} == {60}
+    assert max(waypoint.wait_s for waypoint in plan.route.waypoints) == 30
+
+
+def test_every_pharmacy_is_a_visit_to_each(city):
+    pharmacies = [place for place in city.places if place.tags.get("amenity") == "pharmacy"]
+    plan = waysay.plan(parse('F "every pharmacy"'), city, altitude_m=110)
+    assert len(plan.formula.clauses) == len(pharmacies) > 2
+    assert all(track(plan).distance(place.geometry) < 15 for place in pharmacies)
+
+
+def test_another_cafe_is_not_the_first(city):
+    places = waysay.ground("go to a cafe, then another cafe", city).places
+    assert len(places["another cafe"]) > 5
+    assert not set(places["cafe"]) & set(places["another cafe"])
+
+
+def test_two_names_for_one_place_become_one_proposition_with_the_larger_distance(city):
+    formula = parse('G !"Helsinki Cathedral" & G !"Helsingin tuomiokirkko"')
+    reading = Reading(formula, keep_away_m={"Helsinki Cathedral": 80, "Helsingin tuomiokirkko": 30})
+    grounded = waysay.Session(city).ground(reading).reading
+    assert (grounded.formula, grounded.keep_away_m) == (formula.clauses[0], {"Helsinki Cathedral": 80})
+
+
+def test_a_standing_rule_binds_until_it_is_withdrawn(city):
+    session = waysay.Session(city)
+    session.rules.append(session.ground("never fly over Helsinki Cathedral"))
+    with pytest.raises(waysay.Impossible):
+        session.plan("go to Helsingin tuomiokirkko")
+    session.rules.clear()
+    assert session.plan("go to Helsingin tuomiokirkko").route.length_m > 100
+
+
+def test_a_start_can_be_a_place_but_not_a_kind(city):
+    plan = waysay.plan("go to a pharmacy", city, start="Helsinki Cathedral")
+    (cathedral,) = waysay.ground(parse('F "Helsinki Cathedral"'), city).places["Helsinki Cathedral"]
+    assert cathedral.geometry.distance(shapely.Point(track(plan).coords[0])) < 100
+    with pytest.raises(waysay.Ambiguous):
+        waysay.plan("go to a pharmacy", city, start="cafe")

@@ -1,0 +1,101 @@
+"""The shipped model, on wording that users will rely on."""
+
+import json
+import shutil
+
+import pytest
+
+import waysay
+from waysay.logic import parse
+from waysay.nl2ltl import Parser
+from waysay.nl2ltl.model import SHIPPED
+
+
+@pytest.mark.parametrize(
+    ("command", "formula"),
+    [
+        (
+            "fly to the medicine store, then the cathedral, but keep away from the park",
+            'F("medicine store" & F cathedral) & G !park',
+        ),
+        ("go to the bookstore, avoiding Faunce House", 'F bookstore & G !"Faunce House"'),
+        ("go to a and b", "F a & F b"),
+        ("go to the bank via the pharmacy", "F(pharmacy & F bank)"),
+        ("before the bank, stop at the pharmacy", "F(pharmacy & F bank)"),
+        ("go to the bank or the library", "F(bank | library)"),
+        ("the bank, then the library, and not the library before the bank", "(!library U bank) & F library"),
+        ("patrol the library and the museum", "G F library & G F museum"),
+        ("don't fly over the school", "G !school"),
+        ("go round the school", "G !school"),
+        ("stay out of the park until you reach the bank", "!park U bank"),
+        ("once you have been to the bank, avoid the park", "G(bank -> X G !park)"),
+        ("whenever you reach the bank, go to the depot later", "G(bank -> F depot)"),
+        ("whenever you reach the bank, go to the depot next", "G(bank -> X depot)"),
+        ("follow Thayer Street to the bookstore", '"Thayer Street" U bookstore'),
+        ("stay inside the park", "G park"),
+        ("go to the bank and come back", "F(bank & F start)"),
+        ("go to the bank, no, the library", "F library"),
+        ("go to the cafe next to the library", 'F "cafe next to the library"'),
+        ("go to the museum the park is closed so dont fly over it", "F museum & G !park"),
+        ("go to Stop & Shop then Go Fish", 'F("Stop & Shop" & F "Go Fish")'),
+        ("fly 200 m east", 'F "200 m east"'),
+        ("go to the bank and never go to the bank", "F bank & G !bank"),
+    ],
+)
+def test_command_gives_its_formula(command, formula):
+    assert set(waysay.translate(command).clauses) == set(parse(formula).clauses)
+
+
+def test_clauses_and_modifiers_combine():
+    reading = Parser().parse(
+        "fly to the bank at 30 metres, then the museum or the gallery, stay 50 m from the school and come back"
+    )
+    assert reading.formula == parse("F(bank & F((museum | gallery) & F start)) & G !school")
+    assert reading.settings == {"height_m": 30, "keep_away_m": {"school": 50}}
+
+
+def test_there_is_the_place_just_named():
+    assert Parser().parse("go to the pier and wait there for two minutes").wait_s == {"pier": 120}
+
+
+def test_twelve_places_keep_their_order():
+    stops = ["bank", "pier", "museum", "zoo", "library", "bakery", "stadium", "hotel", "marina", "chapel", "clinic", "cinema"]
+    assert waysay.translate("go to the " + ", then the ".join(stops)).propositions == tuple(stops)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "",
+        " \t",
+        "qwfp zxcv arst",
+        "how far is the bank?",
+        "gehe zur Apotheke",
+        "\ud800",
+        "go to the bank " * 200,
+    ],
+)
+def test_what_is_not_a_command_is_refused(command):
+    with pytest.raises(waysay.NotUnderstood):
+        waysay.translate(command)
+
+
+def test_words_that_cannot_be_obeyed_are_named():
+    with pytest.raises(waysay.NotUnderstood, match="obey “drop the package”"):
+        waysay.translate("fly to the bank and drop the package")
+
+
+def test_two_heights_are_refused_rather_than_one_dropped():
+    with pytest.raises(waysay.NotUnderstood):
+        waysay.translate("fly to the bank at 30 metres, then to the museum at 60 metres")
+
+
+def test_a_folder_that_is_not_a_usable_model_is_named(tmp_path):
+    with pytest.raises(waysay.BadInput, match="not a model"):
+        Parser(tmp_path)
+    shutil.copy(SHIPPED / "model.json", tmp_path)
+    with pytest.raises(waysay.BadInput, match="damaged"):
+        Parser(tmp_path)
+    (tmp_path / "model.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(waysay.BadInput, match="newer"):
+        Parser(tmp_path)

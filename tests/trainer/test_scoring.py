@@ -1,0 +1,58 @@
+import json
+
+import pytest
+
+from waysay.landmarks.map import SAMPLE_MAP
+from waysay.logic import parse
+from waysay.trainer.corpora import Case
+from waysay.trainer.scoring.answers import Answer, named
+from waysay.trainer.scoring.judging import judge
+
+
+@pytest.mark.parametrize(
+    ("label", "answer", "right"),
+    [
+        ("F(a & F b)", "(!b U a) & F b", True),
+        ("F(a & F b)", "F a & F b", False),
+        ("F(a & F b)", "F b", False),
+        ("F a", "F a & G !b", True),
+        ("F a & G !b", "F a", False),
+        ("F a & G !b", "F(a | c) & G !b", True),
+    ],
+)
+def test_right_route(label, answer, right):
+    verdict = judge(Case("", parse(label), judge="route"), named(parse(answer)), None)
+    assert (verdict.outcome == "right") == right
+
+
+def test_a_lost_avoidance_and_a_refusal_are_told_apart():
+    case = Case("", parse("F a & G !b"))
+    lost, refused = judge(case, named(parse("F a")), None), judge(case, Answer("not_understood"), None)
+    assert (lost.outcome, lost.lost_avoidance) == ("wrong", True)
+    assert (refused.outcome, refused.lost_avoidance) == ("refused", False)
+
+
+def test_published_answers_get_their_published_scores(run, shared):
+    pytest.importorskip("spot")
+    crowd = shared / "landmark-commands"
+    routes = run("eval", crowd / "dataset.csv", "--answers", crowd / "lang2ltl-answers.csv", "--json")
+    assert json.loads(routes.stdout)["patterns"]["no avoidance"]["accuracy"] == 0.675
+    formulas = run("eval", shared / "patterns" / "test-grounded.csv", "--published", "--json")
+    assert json.loads(formulas.stdout)["accuracy"] == pytest.approx(0.84, abs=0.0005)
+
+
+def test_each_miss_is_put_down_to_a_stage_and_listed_as_text(run, tmp_path):
+    rows = [
+        {"command": "go to Helsinki Cathedral", "ltl": 'F "Helsingin tuomiokirkko"'},
+        {"command": "<script>alert(1)</script>", "ltl": "F a"},
+        {"command": "go to the Eiffel Tower", "ltl": 'F "Eiffel Tower"'},
+        {"command": "avoid Helsinki Cathedral", "ltl": 'G !"Helsingin tuomiokirkko"'},
+    ]
+    (tmp_path / "mine.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    done = run("eval", "mine.jsonl", "--map", SAMPLE_MAP, "--plan", "--json", "--html", "report.html")
+    summary = json.loads(done.stdout)
+    assert (summary["right"], summary["refused"], summary["wrong"]) == (1, 3, 0)
+    assert summary["stages"] == {"parse": 1, "resolve": 1, "plan": 1}
+    assert summary["interval"] == pytest.approx([0.0456, 0.6994], abs=1e-4)
+    page = (tmp_path / "report.html").read_text()
+    assert "&lt;script&gt;" in page and "<script>" not in page
