@@ -73,13 +73,12 @@ def against_osmnx(pbf: Path) -> None:
             for item in source:
                 writer.add(item)
         peer = first_load("osmnx", xml)
+        peer_s, features_s = peer["s"], peer["first_step_s"]
         print(f"First load of {pbf.name}")
-        print(
-            f"  osmnx, XML   {peer['s']:6.2f} s {peer['mb']:5.0f} MB  (features alone {peer['first_step_s']:.2f} s)"
-        )
+        print(f"  osmnx, XML   {peer_s:6.2f} s {peer['mb']:5.0f} MB  ({features_s:.2f} s without the graph)")
         for form, path in (("XML", xml), ("PBF", pbf)):
             ours = first_load("waysay", path)
-            ratios = f"{peer['s'] / ours['s']:.1f}x as fast, {peer['first_step_s'] / ours['s']:.1f}x features alone"
+            ratios = f"{peer_s / ours['s']:.1f}x as fast ({features_s / ours['s']:.1f}x)"
             print(f"  Waysay, {form}  {ours['s']:6.2f} s {ours['mb']:5.0f} MB  {ratios}")
 
 

@@ -7,6 +7,7 @@ COLOURS = {
     "visit": "#0b8f5a",
     "avoid": "#d92d20",
     "other": "#d98a00",
+    "limit": "#b4238f",
     "ink": "#1b2433",
     "faint ink": "#5d6778",
     "land": "#f1efe9",
@@ -18,6 +19,6 @@ COLOURS = {
     "rail": "#bdb9b3",
     "building": "#dcd7cd",
     "building edge": "#c6c0b4",
-    "obstacle": "#7d8594",
+    "obstacle": "#aab0bb",
     "unmapped": "#d5d7db",
 }

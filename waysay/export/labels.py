@@ -2,12 +2,13 @@
 
 import functools
 import textwrap
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import shapely
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.textpath import text_to_path
 from shapely.geometry.base import BaseGeometry
 
 from waysay.export.colours import COLOURS
@@ -21,10 +22,24 @@ _DIRECTIONS = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, 
 
 
 def label_of(place: Place, phrase: str) -> str:
-    """Return a place's name, or its English name or the phrase if the font lacks the script."""
-    names = (printable(name) for name in (place.name, place.tags.get("name:en", "")))
+    """Name a place in English if the map does, or by its phrase if the font lacks the script."""
+    names = (printable(name) for name in (place.tags.get("name:en", ""), place.name))
     name = next((name for name in names if name and _glyphs().issuperset(map(ord, name))), printable(phrase))
     return textwrap.wrap(name or "?", _LONGEST_LABEL, max_lines=1, placeholder="…")[0]
+
+
+def wrapped(text: str, width_pt: float, size_pt: float, weight: Literal["normal", "bold"]) -> list[str]:
+    """Break text into at most three lines that fit a width."""
+    for characters in range(160, 10, -4):
+        lines = textwrap.wrap(printable(text[:1_000]), characters, max_lines=3, placeholder=" …")
+        if all(_width_pt(line, size_pt, weight) <= width_pt for line in lines):
+            break
+    return lines
+
+
+def _width_pt(text: str, size_pt: float, weight: Literal["normal", "bold"]) -> float:
+    font = font_manager.FontProperties(family=FONT, weight=weight, size=size_pt)
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
 
 @functools.cache
@@ -47,22 +62,28 @@ class Labels:
     def beside(self, x: float, y: float, text: str, colour: str) -> None:
         """Label a marker."""
         half = self._half_size_m(text)
-        centres = [
-            np.array([x, y]) + direction * (half + gap_pt * self._m_per_point / np.hypot(*direction))
-            for gap_pt in (12, 26)
-            for direction in np.array(_DIRECTIONS)
-        ]
+        centres = self._around(np.array([x, y]), half)
         costs = [self._cost(centre, half) + 0.004 * rank for rank, centre in enumerate(centres)]
         self._write(centres[int(np.argmin(costs))], half, text, colour)
 
-    def over(self, x: float, y: float, text: str, colour: str) -> None:
-        """Label an area, if there is room."""
-        half = self._half_size_m(text)
-        if self._cost(np.array([x, y]), half) < 1e-6:
-            self._write(np.array([x, y]), half, text, colour)
+    def on(self, shape: BaseGeometry, text: str, colour: str) -> bool:
+        """Label a shape if there is room, and say whether there was. A small one is not covered up."""
+        half, spot = self._half_size_m(text), shapely.get_coordinates(shape.point_on_surface())[0]
+        for centre in [spot] if shape.area > 6 * half.prod() else self._around(spot, half)[:4]:
+            if self._cost(centre, half) < 1e-6:
+                self._write(centre, half, text, colour)
+                return True
+        return False
+
+    def _around(self, spot: np.ndarray, half: np.ndarray) -> list[np.ndarray]:
+        return [
+            spot + direction * (half + gap_pt * self._m_per_point / np.hypot(*direction))
+            for gap_pt in (11, 26)
+            for direction in np.array(_DIRECTIONS)
+        ]
 
     def _half_size_m(self, text: str) -> np.ndarray:
-        return np.array([0.33 * len(text) + 0.4, 0.9]) * _SIZE_PT * self._m_per_point
+        return np.array([_width_pt(text, _SIZE_PT, "bold") / 2 + 4, 0.9 * _SIZE_PT]) * self._m_per_point
 
     def _cost(self, centre: np.ndarray, half: np.ndarray) -> float:
         box = shapely.box(*(centre - half), *(centre + half))

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from waysay.landmarks import Map, Place
-    from waysay.planner.route import Route, Waypoint
+    from waysay.planner import Route, Waypoint, Zones
+    from waysay.profile import Profile
 
 CREDIT = "Map data © OpenStreetMap contributors (ODbL)"
 
@@ -23,6 +24,9 @@ class Sheet:
     places: Mapping[str, Sequence["Place"]]
     title: str = "Route"
     caption: str = ""
+    #: With these, a picture also shows the obstacles and the zones that the route goes round.
+    profile: "Profile | None" = None
+    zones: "Zones | None" = None
 
     def role(self, phrase: str) -> Role:
         """Say what the route does about a phrase. "other" is an option not taken, or a passing rule."""

@@ -166,7 +166,7 @@ def _without_blanks(
     # A park, a lake or a field is empty because that is what is there.
     bounds = shapely.bounds(shapes)
     wide = np.flatnonzero(np.prod(bounds[:, 2:] - bounds[:, :2], axis=1) > _BLANK_RADIUS_M**2)
-    cover = shapes[[row for row in wide if is_ground_cover(features[row].tags)]]
+    cover = shapes[[row for row in wide.tolist() if is_ground_cover(features[row].tags)]]
     cover = np.where(shapely.get_dimensions(cover) == 2, cover, shapely.convex_hull(cover))
     covered = grid.inside(*cover)
     filled |= built | coast | covered

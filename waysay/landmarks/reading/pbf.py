@@ -40,7 +40,7 @@ def read_pbf(path: Path) -> Extract:
 
 
 def _read_opl(path: Path, extract: Extract) -> str:
-    """Add the objects to an extract, and return the time of the newest edit. Each field starts with a letter."""
+    """Add the objects, whose fields each start with a letter, and return the time of the newest edit."""
     newest_edit = ""
     with path.open(encoding="utf-8", newline="\n") as lines:
         for line in lines:
