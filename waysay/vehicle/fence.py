@@ -22,6 +22,9 @@ _MOST_VERTICES = 600
 #: ArduPilot stores a polygon in 8 bytes a vertex and 2 more.
 _POLYGON_OVERHEAD = 0.25
 _CIRCLE_POINTS = 13 / 8
+_VERTICES = (Command.FENCE_INCLUSION_VERTEX, Command.FENCE_EXCLUSION_VERTEX)
+_CIRCLES = (Command.FENCE_INCLUSION_CIRCLE, Command.FENCE_EXCLUSION_CIRCLE)
+_INCLUSIONS = (Command.FENCE_INCLUSION_VERTEX, Command.FENCE_INCLUSION_CIRCLE)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,13 @@ class Fence:
 
     polygons: tuple[tuple[tuple[float, float], ...], ...] = ()
     left_out: int = 0
+
+    @property
+    def summary(self) -> str:
+        total = len(self.polygons) + self.left_out
+        if not self.left_out:
+            return f"The fence gains {total} avoided area{'s' * (total != 1)}."
+        return f"The fence gains {len(self.polygons)} of {total} avoided areas, the nearest that fit."
 
     @property
     def items(self) -> list[Item]:
@@ -42,11 +52,36 @@ class Fence:
 
 def points_used(items: Sequence[Item]) -> float:
     """Return how much of a vehicle's fence store some items take, in vertices."""
-    vertices = (Command.FENCE_INCLUSION_VERTEX, Command.FENCE_EXCLUSION_VERTEX)
     return sum(
-        1 + _POLYGON_OVERHEAD / max(item.params[0], 1) if item.command in vertices else _CIRCLE_POINTS
+        1 + _POLYGON_OVERHEAD / max(item.params[0], 1) if item.command in _VERTICES else _CIRCLE_POINTS
         for item in items
     )
+
+
+def shapes_of(items: Sequence[Item]) -> list[list[Item]]:
+    """Split a fence into the items of each polygon, circle and return point."""
+    shapes, seq = [], 0
+    while seq < len(items):
+        size = max(1, int(items[seq].params[0])) if items[seq].command in _VERTICES else 1
+        shapes.append(list(items[seq : seq + size]))
+        seq += size
+    return shapes
+
+
+def read_fence(
+    items: Sequence[Item], projection: Projection
+) -> tuple[list[BaseGeometry], list[BaseGeometry]]:
+    """Return the areas that a fence keeps a vehicle inside, and those that it keeps it out of."""
+    inside: list[BaseGeometry] = []
+    outside: list[BaseGeometry] = []
+    for shape in shapes_of(items):
+        first, points = shape[0], [projection.to_xy(item.position) for item in shape]
+        areas = inside if first.command in _INCLUSIONS else outside
+        if first.command in _CIRCLES:
+            areas.append(shapely.Point(points[0]).buffer(first.params[0]))
+        elif len(points) >= 3:
+            areas.append(shapely.make_valid(Polygon(points), method="structure"))
+    return inside, outside
 
 
 def exclusion_fence(route: Route, projection: Projection, *, points: float = USUAL_POINTS) -> Fence:
@@ -70,7 +105,7 @@ def exclusion_fence(route: Route, projection: Projection, *, points: float = USU
     for area in sorted(areas, key=course.distance):
         if any(polygon.covers(area) for polygon in chosen):
             continue
-        polygon = _simplest_cover(area, course) if points >= 3 + _POLYGON_OVERHEAD else None
+        polygon = _simplest_cover(area, course) if points >= 4 + _POLYGON_OVERHEAD else None
         if polygon is None or _cost(polygon) > points:
             left_out += 1
         else:

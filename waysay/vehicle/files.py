@@ -2,7 +2,9 @@
 
 import json
 import math
+import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +14,36 @@ from waysay.landmarks import Map
 from waysay.planner import Route
 from waysay.profile import Profile
 from waysay.vehicle.fence import exclusion_fence
-from waysay.vehicle.items import Firmware, Item, shift_jumps, with_home
+from waysay.vehicle.items import Frame, Item, shift_jumps, with_home
 from waysay.vehicle.itinerary import mission_items, require_ground_height
 
 SUFFIXES = (".plan", ".waypoints")
+_ANY_FIRMWARE = 0
 _QUADROTOR, _GROUND_ROVER = 2, 10
-_ABOVE_HOME = 1
+#: QGroundControl's AltitudeMode for each frame.
+_ALTITUDE_MODES: dict[int, int] = {Frame.ABOVE_HOME: 1, Frame.ABOVE_TERRAIN: 4}
+_NO_TERRAIN = (
+    "The map has no terrain, so the mission's heights are above the terrain that the autopilot knows. "
+    "ArduPilot needs its own terrain data for that, and PX4 refuses it. If the site is level, pass "
+    "flat_ground=True; otherwise load the map with terrain=."
+)
 
 
-def save(route: Route, path: Path, city: Map, profile: Profile, *, flat_ground: bool = False) -> None:
-    """Write a route in the format that the path's suffix names."""
+def save(route: Route, path: Path, city: Map, profile: Profile, *, flat_ground: bool | None = False) -> None:
+    """Write a route in the format that the path's suffix names.
+
+    A drone's route on a map with no terrain needs `flat_ground=True`, the user's word that the site is level.
+    With False it is refused. With None its heights are left to the autopilot's own terrain data.
+    """
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise BadInput(f"A mission file must end in .plan or .waypoints, unlike {path}.")
-    require_ground_height(flies=profile.flies, has_terrain=route.follows_terrain, flat_ground=flat_ground)
     items = mission_items(route, profile)
+    if flat_ground is not None:
+        require_ground_height(flies=profile.flies, has_terrain=route.follows_terrain, flat_ground=flat_ground)
+    elif profile.flies and not route.follows_terrain:
+        warnings.warn(_NO_TERRAIN, stacklevel=3)
+        items = [replace(item, frame=Frame.ABOVE_TERRAIN) if item.moves else item for item in items]
     elevation_m = (
         round(float(city.terrain.elevation_m(*city.projection.to_xy(route.home))), 2) if city.terrain else 0.0
     )
@@ -40,8 +57,8 @@ def waypoints_text(rows: Sequence[Item]) -> str:
     """Return items, of which the first is home, in the format "QGC WPL 110"."""
     lines = ["QGC WPL 110"]
     for seq, item in enumerate(rows):
-        # The format has no agreed spelling of NaN, and ArduPilot, which it is used with, ignores yaw.
-        params = [f"{0 if math.isnan(value) else value:.9g}" for value in item.params]
+        # Of the ways to spell it, "NaN" is the one that .NET reads as well as C and Python.
+        params = ["NaN" if math.isnan(value) else f"{value:.9g}" for value in item.params]
         place = [f"{item.lat:.7f}", f"{item.lon:.7f}", f"{item.alt_m:.2f}"]
         fields = [
             seq,
@@ -64,12 +81,11 @@ def _plan(items: Sequence[Item], route: Route, city: Map, elevation_m: float) ->
         "groundStation": "Waysay",
         "mission": {
             "version": 2,
-            # Readers add ArduPilot's home item themselves when they upload, so PX4's numbering suits both.
-            "firmwareType": Firmware.PX4,
+            "firmwareType": _ANY_FIRMWARE,
             "vehicleType": _QUADROTOR if route.vehicle == "drone" else _GROUND_ROVER,
             "cruiseSpeed": route.speed_mps,
             "hoverSpeed": route.speed_mps,
-            "globalPlanAltitudeMode": _ABOVE_HOME,
+            "globalPlanAltitudeMode": _ALTITUDE_MODES[items[-1].frame],
             "plannedHomePosition": [round(route.home.lat, 7), round(route.home.lon, 7), elevation_m],
             # A jump names its target's doJumpId, and those count from 1.
             "items": [_plan_item(item, number) for number, item in enumerate(shift_jumps(items, 1), 1)],
@@ -85,7 +101,11 @@ def _plan(items: Sequence[Item], route: Route, city: Map, elevation_m: float) ->
 
 def _plan_item(item: Item, number: int) -> dict[str, Any]:
     params = [*item.params, item.lat, item.lon, item.alt_m]
-    height = {"Altitude": item.alt_m, "AltitudeMode": _ABOVE_HOME, "AMSLAltAboveTerrain": None}
+    height = {
+        "Altitude": item.alt_m,
+        "AltitudeMode": _ALTITUDE_MODES.get(item.frame),
+        "AMSLAltAboveTerrain": None,
+    }
     return {
         "type": "SimpleItem",
         "doJumpId": number,

@@ -22,6 +22,7 @@ class Frame(IntEnum):
     GLOBAL = 0
     MISSION = 2
     ABOVE_HOME = 3
+    ABOVE_TERRAIN = 10
 
 
 class Command(IntEnum):

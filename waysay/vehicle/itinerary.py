@@ -16,6 +16,8 @@ from waysay.vehicle.stopping import after, first_breach, letters_along, stopping
 #: PX4 rejects "for ever", and ArduPilot counts in 16 signed bits.
 MOST_REPEATS = 32767
 _GROUND_SPEED, _THROTTLE_UNCHANGED = 1, -1
+#: A vehicle runs a little over the speed that it is given.
+_OVERSPEED = 1.05
 #: PX4 reads a yaw of 0 as north. ArduPilot accepts NaN here and nowhere else.
 _ANY_YAW = math.nan
 
@@ -80,7 +82,7 @@ def _stops(route: Route, profile: Profile, history: Iterable[frozenset[str]]) ->
     break the command, the vehicle must be slowing for the corner already, so that a hold is always safe.
     """
     points = np.array([(waypoint.x, waypoint.y) for waypoint in route.waypoints])
-    reach_m = stopping_distance_m(route.speed_mps, profile)
+    reach_m = stopping_distance_m(_OVERSPEED * route.speed_mps, profile)
     # A drone that is already flying reaches its new height before it sets off.
     stops = {0} if route.airborne else set()
     rest = reduce(after, history, route.checked)

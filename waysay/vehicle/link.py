@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from pymavlink.dialects.v20 import common as mav
+from pymavlink.dialects.v20 import ardupilotmega as mav
 
 from waysay.errors import VehicleFault
 from waysay.vehicle.ports import open_port
@@ -89,7 +89,7 @@ class Link:
             raise VehicleFault(f"The link to {self.url} broke: {self._broken}.")
 
     def add_listener(self, listener: Callable[[Message | None], None]) -> None:
-        """Call `listener` on the reader's thread with each of the autopilot's messages, and None each tick."""
+        """Call `listener` on the reading thread with each message from the autopilot, and None each tick."""
         with self._lock:
             self._listeners += (listener,)
 
@@ -101,6 +101,11 @@ class Link:
         """Send a message, named as in pymavlink, to the autopilot. It may be lost, like any packet."""
         system, component = self.target or (0, 0)
         self._broadcast(name, target_system=system, target_component=component, **fields)
+
+    def send_command(self, command: int, *params: float, attempt: int = 0) -> None:
+        """Send a MAV_CMD once. Parameters that are not given are 0."""
+        fields = {f"param{number}": value for number, value in enumerate((*params, *[0] * 7)[:7], 1)}
+        self.send("command_long", command=command, confirmation=min(attempt, 255), **fields)
 
     @contextmanager
     def inbox(self, *types: str) -> Iterator[queue.SimpleQueue[Message]]:

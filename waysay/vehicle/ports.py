@@ -34,13 +34,13 @@ class UdpPort:
 
     def __init__(self, address: tuple[str, int], *, listen: bool):
         self._listen = listen
-        self._peers: tuple[Any, ...] = () if listen else ((socket.gethostbyname(address[0]), address[1]),)
+        self._peers: tuple[Any, ...] = () if listen else (address,)
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         try:
             if listen:
                 self._socket.bind(address)
             else:
-                self._socket.connect(self._peers[0])
+                self._socket.connect(address)
         except OSError:
             self.close()
             raise

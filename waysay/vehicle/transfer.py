@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import partial
 from typing import Any
 
-from pymavlink.dialects.v20 import common as mav
+from pymavlink.dialects.v20 import ardupilotmega as mav
 
 from waysay.errors import VehicleFault
 from waysay.vehicle.autopilots import spell

@@ -1,0 +1,251 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pymavlink.dialects.v20 import ardupilotmega as mav
+
+from tests.vehicle.rig import DRONE, PAD, QUICK, simulated
+from waysay.vehicle.autopilots import ARDUCOPTER, ARDUROVER, AUTOPILOTS, PX4_COPTER, Mode
+from waysay.vehicle.flight import Phase
+from waysay.vehicle.items import Command
+from waysay.vehicle.sim import Radio
+from waysay.vehicle.transfer import Store
+
+EVERY = pytest.mark.parametrize("autopilot", AUTOPILOTS.values(), ids=lambda one: one.name)
+COPTERS = pytest.mark.parametrize("autopilot", [ARDUCOPTER, PX4_COPTER], ids=lambda one: one.name)
+ERRAND = 'F("bank" & F "cafe") & G !"park"'
+TO_THE_BANK = 'F "bank" & G !"park"'
+
+
+def park(city):
+    return next(place.geometry for place in city.places if place.name == "park")
+
+
+def commands(sim, number):
+    return [m for _, m in sim.received if m.get_type() == "COMMAND_LONG" and m.command == number]
+
+
+@EVERY
+def test_a_sequence_with_an_avoidance_is_flown_and_its_clauses_are_shown(autopilot, city):
+    with simulated(autopilot, city) as (sim, rig):
+        outcome = rig.fly(ERRAND)
+        assert (outcome.error, outcome.completed) == (None, True)
+        assert rig.obeyed(outcome)
+        assert not sim.craft.armed
+        assert rig.from_pad_m < 2 or not autopilot.flies
+    assert [line for line in rig.said if line.startswith(("Reached", "Met", "Kept"))][-4:] == [
+        "Reached bank.",
+        "Reached cafe.",
+        "Met: Go to bank, then cafe.",
+        "Kept: Never enter park.",
+    ]
+    assert max(height for *_, height in outcome.track) == pytest.approx(12 * autopilot.flies, abs=0.5)
+    assert {command.param2 for command in commands(sim, mav.MAV_CMD_COMPONENT_ARM_DISARM)} == {0}
+    assert not [message for _, message in sim.received if message.get_type() == "PARAM_SET"]
+
+
+@COPTERS
+def test_a_patrol_flies_the_laps_that_the_battery_allows_and_comes_home(autopilot, city):
+    with simulated(autopilot, city, profile=replace(DRONE, endurance_s=260)) as (sim, rig):
+        sim.craft.battery = 0.8
+        rig.wait(lambda: rig.vehicle.telemetry.battery == 0.8)
+        outcome = rig.fly('G F "school" & G F "shop" & G !"park"')
+        assert outcome.error is None and rig.obeyed(outcome)
+        assert rig.said.count("Reached shop.") >= outcome.route.laps >= 2
+        assert rig.from_pad_m < 2 and sim.craft.battery > 0.15
+
+
+def test_a_mission_is_flown_through_a_bad_radio(city):
+    radio = Radio(loss=0.3, repeats=0.1, seed=3)
+    with simulated(PX4_COPTER, city, radio=radio, patience=replace(QUICK, silence_s=3, fix_s=5)) as (_, rig):
+        outcome = rig.fly(TO_THE_BANK)
+    assert outcome.error is None and rig.obeyed(outcome)
+
+
+@EVERY
+def test_a_pause_keeps_the_height_and_resuming_keeps_the_speed(autopilot, city):
+    with simulated(autopilot, city, speed_mps=4) as (sim, rig), rig.at_the_prompt() as say:
+        rig.when(lambda: rig.from_pad_m > 40, lambda: say("Stop!"))
+        say(TO_THE_BANK)
+        rig.wait(
+            lambda: sim.craft.mode == Mode.HOLD and rig.flight.phase == Phase.HELD and not sim.craft.busy
+        )
+        assert 40 < rig.from_pad_m < 52
+        assert sim.craft.body.position[2] == pytest.approx(12 * autopilot.flies, abs=0.5)
+        say("resume")
+        rig.wait(lambda: rig.outcomes)
+        assert sim.craft.navigator.speed_mps == 4
+    assert rig.heard("Resuming") and rig.outcomes[0].completed and rig.obeyed(rig.outcomes[0])
+
+
+def test_resuming_replans_where_the_autopilot_would_start_over(city):
+    with simulated(ARDUCOPTER, city) as (sim, rig), rig.at_the_prompt() as say:
+        sim.craft.parameters["MIS_RESTART"] = 1
+        rig.when(lambda: rig.heard("Reached bank"), lambda: (say("pause"), say("resume")))
+        say(ERRAND)
+        rig.wait(lambda: rig.outcomes)
+    assert not rig.heard("Resuming") and rig.said.count("Reached cafe.") == 1
+    assert rig.outcomes[0].completed and rig.obeyed(rig.outcomes[0])
+
+
+@COPTERS
+def test_a_new_command_in_flight_replans_and_return_obeys_the_standing_rules(autopilot, city):
+    with simulated(autopilot, city, finish="hold") as (sim, rig), rig.at_the_prompt() as say:
+        rig.when(lambda: rig.from_pad_m > 30, lambda: say('F "bank"'))
+        say('G !"park"')
+        say('F "cafe"')
+        rig.wait(lambda: len(rig.outcomes) == 2)
+        assert sim.craft.airborne
+        assert Command.TAKEOFF not in [item.command for item in sim.craft.stores.items[Store.MISSION]]
+        say("return")
+        rig.wait(lambda: rig.heard("Landed"))
+        assert rig.from_pad_m < 2
+    assert [outcome.completed for outcome in rig.outcomes] == [False, True]
+    assert rig.obeyed(rig.outcomes[1])
+    assert rig.line().distance(park(city)) > rig.profile.reach_m
+
+
+def test_a_rule_given_in_flight_binds_the_mission_under_way(city):
+    with simulated(ARDUCOPTER, city) as (_, rig), rig.at_the_prompt() as say:
+        rig.when(lambda: rig.from_pad_m > 10, lambda: say('G !"park"'))
+        say('F "bank"')
+        rig.wait(lambda: rig.outcomes)
+    assert rig.outcomes[0].completed
+    assert rig.line().distance(park(city)) > rig.profile.reach_m
+
+
+def test_a_rule_given_inside_its_place_leads_out_by_the_shortest_way(city):
+    with simulated(ARDUCOPTER, city) as (_, rig), rig.at_the_prompt() as say:
+        rig.when(lambda: rig.from_pad_m > 62, lambda: say('G !"park"'))
+        say('F "bank"')
+        rig.wait(lambda: rig.heard("Arrived"))
+        assert rig.heard("Leave by the shortest way")
+        left_at = len(rig.flight.log.track)
+        say("resume")
+        rig.wait(lambda: rig.heard("Landed"))
+    assert rig.heard("Reached bank")
+    assert rig.line(rig.flight.log.track[left_at:]).distance(park(city)) > rig.profile.reach_m
+
+
+def test_rules_are_listed_and_withdrawn(city):
+    with simulated(ARDUCOPTER, city) as (_, rig):
+        rig.conversation.listen(['G !"park"', 'G !"shop"', "withdraw 3", "withdraw 1", "rules", 'F "bank"'])
+        rig.prompt.run()
+    assert rig.heard('Withdrawn: G !"park"') and '1. G !"shop"' in rig.said
+    assert "a number from the list" in str(rig.outcomes[0].error)
+    assert rig.line().intersects(park(city))
+
+
+@COPTERS
+def test_land_descends_on_the_spot(autopilot, city):
+    with simulated(autopilot, city) as (sim, rig), rig.at_the_prompt() as say:
+        rig.when(lambda: rig.from_pad_m > 20, lambda: (say("stop"), say("land")))
+        say(TO_THE_BANK)
+        rig.wait(lambda: rig.heard("Landed"))
+        assert not sim.craft.armed and 20 < rig.from_pad_m < 45 and not rig.heard("Standing back")
+
+
+def test_a_waiting_drone_goes_home_when_it_has_only_the_battery_for_that(city):
+    with simulated(ARDUCOPTER, city, finish="hold") as (sim, rig), rig.at_the_prompt() as say:
+        say(TO_THE_BANK)
+        rig.wait(lambda: rig.outcomes)
+        sim.craft.battery = 0.3
+        rig.wait(lambda: rig.vehicle.telemetry.battery == 0.3)
+        assert not rig.dispatcher.must_go_home()
+        sim.craft.battery = 0.23
+        rig.wait(lambda: rig.heard("Landed"))
+        assert rig.from_pad_m < 2
+    assert rig.line().distance(park(city)) > rig.profile.reach_m
+
+
+@EVERY
+def test_wind_that_pushes_the_vehicle_off_course_makes_it_hold(autopilot, city):
+    with simulated(autopilot, city, speed_mps=4) as (sim, rig):
+
+        def gust():
+            sim.craft.body.wind_mps = np.array([0, 9.0, 0])
+
+        def calm():
+            sim.craft.body.wind_mps = np.zeros(3)
+
+        rig.when(lambda: rig.from_pad_m > 20, gust)
+        rig.when(lambda: rig.flight.phase == Phase.HELD, calm)
+        outcome = rig.fly('F "bank"')
+        assert sim.craft.mode == Mode.HOLD
+    assert "off its route" in str(outcome.error) and not outcome.completed
+
+
+def test_a_vehicle_that_turns_towards_an_avoided_place_is_held_short_of_it(city):
+    with simulated(ARDUCOPTER, city, speed_mps=10) as (sim, rig):
+
+        def cut_across():
+            # As when another ground station sets the current item: straight for the bank, through the park.
+            items = sim.craft.stores.items[Store.MISSION]
+            sim.craft.navigator.rewind(max(range(1, len(items)), key=lambda seq: items[seq].lon))
+            sim.craft.navigator.set_out()
+
+        rig.when(lambda: rig.from_pad_m > 28, cut_across)
+        outcome = rig.fly(TO_THE_BANK)
+    assert "stopping distance" in str(outcome.error) and "entering park" in str(outcome.error)
+    assert not rig.line().intersects(outcome.route.regions["park"])
+
+
+@pytest.mark.parametrize(("custom_mode", "name"), [(2, "manual"), (6, "return")])
+def test_when_the_pilot_or_a_failsafe_takes_over_nothing_more_is_sent(custom_mode, name, city):
+    with simulated(ARDUCOPTER, city) as (sim, rig):
+        rig.when(lambda: rig.from_pad_m > 90, lambda: (sim.received.clear(), sim.craft.set_mode(custom_mode)))
+        outcome = rig.fly(TO_THE_BANK)
+        rig.conversation.interrupt()
+        rig.wait(lambda: not sim.craft.busy)
+    assert "Standing back" in str(outcome.error) and f"{name} mode" in str(outcome.error)
+    assert commands(sim, mav.MAV_CMD_DO_SET_MODE) == []
+
+
+def test_neither_stop_nor_a_command_takes_the_vehicle_from_its_pilot(city):
+    with simulated(ARDUCOPTER, city) as (sim, rig), rig.at_the_prompt() as say:
+        rig.when(lambda: rig.from_pad_m > 20, lambda: sim.craft.set_mode(2))
+        say(TO_THE_BANK)
+        rig.wait(lambda: rig.flight.phase == Phase.TAKEN_OVER)
+        say("stop")
+        say('F "shop"')
+        rig.wait(lambda: rig.outcomes)
+        assert "pilot has control" in str(rig.outcomes[0].error) and sim.craft.custom_mode == 2
+        sim.craft.set_mode(ARDUCOPTER.modes[Mode.MISSION])
+        rig.wait(lambda: rig.heard("Landed"))
+
+
+def test_a_vehicle_that_is_stuck_is_held(city):
+    with simulated(ARDUROVER, city) as (sim, rig):
+        rig.when(lambda: rig.from_pad_m > 5, lambda: setattr(sim.craft.navigator, "speed_mps", 0))
+        assert "no progress" in str(rig.fly(TO_THE_BANK).error)
+
+
+def test_a_lost_hold_is_repeated(city):
+    with simulated(ARDUROVER, city) as (sim, rig), rig.at_the_prompt() as say:
+        rig.when(lambda: rig.from_pad_m > 5, lambda: (setattr(sim.radio, "cut", True), say("stop")))
+        say(TO_THE_BANK)
+        rig.wait(lambda: rig.vehicle.link.silent_s > 0.1 and rig.flight.phase == Phase.HELD)
+        assert sim.craft.mode == Mode.MISSION
+        sim.radio.cut = False
+        rig.wait(lambda: sim.craft.mode == Mode.HOLD)
+
+
+def test_corners_are_cut_by_the_vehicles_own_radius_and_the_route_allows_for_it(city):
+    with simulated(ARDUCOPTER, city) as (sim, rig):
+        sim.craft.parameters["WPNAV_RADIUS"] = 900
+        outcome = rig.fly(ERRAND)
+    assert outcome.route.acceptance_m == 9
+    assert outcome.error is None and rig.obeyed(outcome)
+
+
+def test_the_log_holds_the_plan_the_track_and_the_events(city):
+    with simulated(PX4_COPTER, city) as (_, rig):
+        outcome = rig.fly(TO_THE_BANK)
+    rig.flight.log.save()
+    features = json.loads(rig.flight.log.path.read_text())["features"]
+    by_kind = {feature["properties"]["kind"]: feature for feature in features}
+    assert by_kind.keys() == {"plan", "avoided", "track", "event"}
+    assert by_kind["track"]["geometry"]["coordinates"] == [list(point) for point in outcome.track]
+    assert len(by_kind["track"]["properties"]["times_s"]) == len(outcome.track)
+    assert by_kind["plan"]["geometry"]["coordinates"][0] == pytest.approx([PAD.lon, PAD.lat, 12])

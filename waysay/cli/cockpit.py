@@ -1,0 +1,160 @@
+"""`waysay fly` at a terminal: its threads, and what it prints."""
+
+import queue
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from waysay.cli import output
+from waysay.cli.interpreter import SessionInterpreter
+from waysay.errors import Ambiguous, BadInput, Refusal, VehicleFault
+from waysay.landmarks import Map
+from waysay.mission import Plan, Session
+from waysay.vehicle.control import Vehicle
+from waysay.vehicle.conversation import Conversation
+from waysay.vehicle.dispatch import Dispatcher
+from waysay.vehicle.flight import Flight
+from waysay.vehicle.log import FlightLog
+from waysay.vehicle.orders import Outcome
+from waysay.vehicle.prompt import Prompt
+
+_INTERRUPTED = 130
+_SAVE_EVERY_S = 5
+
+
+class Cockpit:
+    """The main thread only prints, saves the log and takes Ctrl-C. Input and planning have one each.
+
+    So a blocked terminal cannot stall the link, and a busy planner cannot delay a stop.
+    """
+
+    def __init__(self, vehicle: Vehicle, city: Map, log_dir: Path | None, *, as_json: bool):
+        self._as_json = as_json
+        self._printing: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._flight = Flight(vehicle, city, FlightLog(city, log_dir), self._note)
+        self._conversation = Conversation(
+            self._flight, interactive=sys.stdin is not None and sys.stdin.isatty()
+        )
+        self._status = 0
+        self._interrupted = False
+
+    def choose(self, question: Ambiguous) -> int | None:
+        """Put a numbered question through the conversation, which has the keyboard."""
+        if not (self._conversation.interactive and question.candidates):
+            return None
+        for line in output.choices(question):
+            self._note(line)
+        numbers = [str(number + 1) for number in range(len(question.candidates))]
+        answer = self._conversation.ask("Number, or Enter for none:")
+        return numbers.index(answer) if answer in numbers else None
+
+    def fly(
+        self,
+        session: Session,
+        command: str | None,
+        *,
+        is_ltl: bool,
+        altitude_m: float | None,
+        finish: str | None,
+        yes: bool,
+        upload_only: bool,
+    ) -> int:
+        """Carry out a command, or serve the prompt, and return the exit status."""
+        conversation = self._conversation
+        interpreter = SessionInterpreter(session, altitude_m=altitude_m, ltl=command if is_ltl else None)
+        holds = command is None and not upload_only
+        dispatcher = Dispatcher(
+            self._flight,
+            session.city,
+            session.profile,
+            session.zones,
+            interpreter,
+            (lambda _: True) if yes else conversation.confirm,
+            finish=finish or ("hold" if holds else None),
+            upload_only=upload_only,
+        )
+        prompt = Prompt(dispatcher, conversation, partial(self._report, session))
+        done: Future[None] = Future()
+
+        def work() -> None:
+            try:
+                prompt.run(command, go_home_at_end=holds and yes and finish is None)
+                done.set_result(None)
+            except BaseException as error:
+                # Nothing is watching over the battery or taking commands any more.
+                conversation.interrupt()
+                done.set_exception(error)
+
+        signal.signal(signal.SIGINT, lambda *_: threading.Thread(target=self._interrupt).start())
+        if hasattr(signal, "SIGTTIN"):
+            # Reading the terminal from a background job would otherwise suspend the whole process.
+            signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+        threading.Thread(target=conversation.listen, args=(_lines(),), daemon=True).start()
+        threading.Thread(target=work, daemon=True).start()
+        self._attend(done)
+        done.result()
+        if self._interrupted and conversation.quitting:
+            return _INTERRUPTED
+        at_prompt = command is None and conversation.interactive
+        return 0 if at_prompt and self._status != VehicleFault.exit_status else self._status
+
+    def _interrupt(self) -> None:
+        self._interrupted = True
+        self._conversation.interrupt()
+
+    def _attend(self, done: Future[None]) -> None:
+        saved_at, log = time.monotonic(), self._flight.log
+        while not (done.done() and self._printing.empty()):
+            # With the terminal gone, the flight still needs watching.
+            with suppress(queue.Empty, OSError):
+                self._printing.get(timeout=0.02)()
+            if time.monotonic() - saved_at > _SAVE_EVERY_S:
+                saved_at = time.monotonic()
+                with suppress(BadInput):
+                    log.save()
+        log.save()
+        if log.track:
+            output.note(f"The flight log is {log.path}")
+
+    def _note(self, text: str) -> None:
+        self._printing.put(partial(output.note, text))
+
+    def _report(self, session: Session, outcome: Outcome) -> None:
+        error = outcome.error
+        result = error.to_json(outcome.command) if isinstance(error, Refusal) else None
+        if outcome.order and outcome.route:
+            plan = Plan(
+                outcome.order.source, outcome.order.task(), outcome.route, session.city, session.profile
+            )
+            result = plan.to_json() | {"track": outcome.track, "completed": outcome.completed}
+            if error:
+                result["message"] = str(error)
+            if not self._as_json:
+                self._printing.put(partial(output.say, _summary(outcome)))
+        if error:
+            self._status = max(self._status, error.exit_status)
+            if not (self._as_json and isinstance(error, Refusal)):
+                self._note(str(error))
+        if result and self._as_json:
+            self._printing.put(partial(output.say_json, result))
+
+
+def _summary(outcome: Outcome) -> str:
+    assert outcome.order is not None
+    state = "Done" if outcome.completed else "Not finished" if outcome.track else "Uploaded"
+    return f"{state}: {outcome.order.readback}"
+
+
+def _lines() -> Iterator[str]:
+    if sys.stdin is None:
+        return
+    # Unbuffered, because a thread that is blocked in a buffered read aborts Python's shutdown.
+    with suppress(OSError):
+        for line in getattr(sys.stdin.buffer, "raw", sys.stdin.buffer):
+            yield line.decode("utf-8-sig", "replace")

@@ -1,0 +1,41 @@
+"""A session as the interpreter of a flight's commands."""
+
+from functools import partial
+
+from waysay import planner
+from waysay.landmarks import Position
+from waysay.logic import START, TRUE, parse
+from waysay.mission import Grounding, Session
+from waysay.nl2ltl import Reading
+from waysay.vehicle.orders import Order
+
+
+class SessionInterpreter:
+    """Reads commands with a session's model and map. The line `ltl`, if given, is read as a formula."""
+
+    def __init__(self, session: Session, *, altitude_m: float | None = None, ltl: str | None = None):
+        self._session, self._altitude_m, self._ltl = session, altitude_m, ltl
+
+    def read(self, command: str, position: Position) -> Order | None:
+        grounding = self._session.ground(parse(command) if command == self._ltl else command, start=position)
+        if not planner.has_destination(grounding.formula):
+            self._session.rules.append(grounding)
+            return None
+        return self._order(grounding)
+
+    def rules_alone(self) -> Order:
+        return self._order(Grounding("", Reading(TRUE), {}))
+
+    def rules(self) -> list[str]:
+        return [rule.readback for rule in self._session.rules]
+
+    def withdraw(self, index: int) -> None:
+        del self._session.rules[index]
+
+    def _order(self, grounding: Grounding) -> Order:
+        def describe(phrase: str) -> str:
+            found = (one.resolutions.get(phrase) for one in (grounding, *self._session.rules))
+            return next((one.description for one in found if one), "the start" if phrase == START else phrase)
+
+        task = partial(self._session.task, grounding, altitude_m=self._altitude_m)
+        return Order(grounding.readback, task, describe, source=grounding)

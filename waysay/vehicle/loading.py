@@ -1,0 +1,113 @@
+"""Putting a route on a vehicle without losing what was there, or leaving half of anything."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pymavlink.dialects.v20 import ardupilotmega as mav
+
+from waysay.errors import VehicleFault
+from waysay.landmarks import Projection
+from waysay.planner import Route
+from waysay.vehicle.control import Vehicle
+from waysay.vehicle.fence import Fence, exclusion_fence, points_used, shapes_of
+from waysay.vehicle.items import Firmware, Item, with_home
+from waysay.vehicle.log import FlightLog, flights_folder
+from waysay.vehicle.transfer import Rejected, Store, download, first_difference, upload
+
+#: The fence store of PX4's smallest builds.
+_FEWEST_FENCE_POINTS = 16
+
+
+@dataclass(frozen=True)
+class StoredFence:
+    """A vehicle's fence, and the part of it that Waysay did not put there. None if it cannot store one."""
+
+    items: Sequence[Item] | None
+    operators: Sequence[Item] = ()
+
+
+class Loader:
+    def __init__(self, vehicle: Vehicle, projection: Projection, log: FlightLog, say: Callable[[str], None]):
+        self._vehicle, self._link, self._projection = vehicle, vehicle.link, projection
+        self._log, self._say = log, say
+
+    def stored_fence(self) -> StoredFence:
+        try:
+            items = download(self._link, Store.FENCE)
+        except Rejected:
+            return StoredFence(None)
+        theirs = [item for shape in shapes_of(items) if not _marker(shape).exists() for item in shape]
+        return StoredFence(items, theirs)
+
+    def fence_for(self, route: Route, stored: StoredFence, capacity: int | None = None) -> Fence:
+        """Return the exclusions that fit beside the operator's own fence."""
+        capacity = 0 if stored.items is None else capacity or self._vehicle.autopilot.fence_points
+        return exclusion_fence(route, self._projection, points=capacity - points_used(stored.operators))
+
+    def load(self, route: Route, items: Sequence[Item], stored: StoredFence, fence: Fence) -> None:
+        """Save what the vehicle holds, then upload and verify the fence and the mission."""
+        ardupilot = self._vehicle.autopilot.firmware == Firmware.ARDUPILOT
+        mission = download(self._link, Store.MISSION)
+        if mission[ardupilot:]:
+            path = self._log.back_up("mission", mission if ardupilot else with_home(mission, route.home))
+            self._say(f"The vehicle's previous mission is saved in {path}.")
+        # The operator may have drawn a fence in a ground station while the question was open.
+        if stored.items is not None and first_difference(stored.items, download(self._link, Store.FENCE)):
+            raise VehicleFault(
+                "The vehicle's fence changed after the route was planned. Give the command again."
+            )
+        changed: dict[Store, Sequence[Item]] = {}
+        try:
+            if stored.items is not None and first_difference([*stored.operators, *fence.items], stored.items):
+                if stored.items:
+                    path = self._log.back_up("fence", with_home(stored.items, route.home))
+                    self._say(f"The vehicle's previous fence is saved in {path}.")
+                changed[Store.FENCE] = stored.items
+                self._load_fence(route, stored, fence)
+            changed[Store.MISSION] = mission
+            self._upload(Store.MISSION, with_home(items, route.home) if ardupilot else items)
+        except VehicleFault as fault:
+            raise VehicleFault(f"{fault} Nothing was started. {self._restore(changed)}") from fault
+        self._vehicle.rewind()
+
+    def _load_fence(self, route: Route, stored: StoredFence, fence: Fence) -> None:
+        for polygon in shapes_of(fence.items):
+            # Without its marker a polygon is taken for the operator's and kept, which is the safe mistake.
+            with suppress(OSError):
+                _marker(polygon).parent.mkdir(parents=True, exist_ok=True)
+                _marker(polygon).touch()
+        items = [*stored.operators, *fence.items]
+        try:
+            self._upload(Store.FENCE, items)
+        except Rejected as rejection:
+            if (
+                rejection.result != mav.MAV_MISSION_NO_SPACE
+                or len(items) <= _FEWEST_FENCE_POINTS
+                or not fence.items
+            ):
+                raise
+            smaller = self.fence_for(route, stored, max(len(items) // 2, _FEWEST_FENCE_POINTS))
+            self._say(f"The vehicle's fence store is small. {smaller.summary}")
+            self._load_fence(route, stored, smaller)
+
+    def _upload(self, store: Store, items: Sequence[Item]) -> None:
+        first = self._vehicle.autopilot.first_seq if store == Store.MISSION else 0
+        upload(self._link, store, items, first=first)
+
+    def _restore(self, previous: dict[Store, Sequence[Item]]) -> str:
+        """Put back what the vehicle held, since a failed upload can leave a mixture. Say how that went."""
+        with suppress(VehicleFault):
+            if self._link.silent_s < self._link.patience.silence_s:
+                for store, items in reversed(previous.items()):
+                    self._upload(store, items)
+                return "The vehicle holds what it held before."
+        return "The vehicle may hold part of a mission or fence: do not start it before uploading again."
+
+
+def _marker(shape: Sequence[Item]) -> Path:
+    """Return the empty file that says that a polygon is Waysay's, for a later flight to replace."""
+    corners = [(int(item.command), round(item.lat * 1e7), round(item.lon * 1e7)) for item in shape]
+    return flights_folder() / "own-fences-v1" / hashlib.sha256(repr(corners).encode()).hexdigest()[:32]

@@ -1,0 +1,154 @@
+"""Following a command's formula along the positions that a vehicle reports."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from waysay.landmarks import Projection
+from waysay.logic import FALSE, TRUE, Formula, holds
+from waysay.logic.english import listing, readback
+from waysay.planner import Route
+from waysay.profile import Profile
+from waysay.vehicle.course import Course
+from waysay.vehicle.stopping import after, first_breach, letters_along, stopping_distance_m
+from waysay.vehicle.telemetry import Fix
+
+Letter = frozenset[str]
+#: Across a longer silence, a straight line between two positions says little of where the vehicle went.
+_GAP_S = 1.1
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What one position showed: things to tell the operator, and any reason to hold."""
+
+    news: tuple[str, ...]
+    hazard: str | None
+
+
+class Monitor:
+    """Watches one route. `history` is the trace of the same command on earlier routes."""
+
+    def __init__(
+        self,
+        route: Route,
+        profile: Profile,
+        projection: Projection,
+        fix: Fix,
+        *,
+        history: Sequence[Letter] = (),
+        describe: Callable[[str], str] = str,
+    ):
+        self.route, self._profile, self._projection, self._describe = route, profile, projection, describe
+        #: The trace so far, less any letter that broke the formula, so that a route can be planned onward.
+        self.history = list(history)
+        #: The clauses that the vehicle has broken.
+        self.broken: list[Formula] = []
+        #: Whether the vehicle has come to the route's end.
+        self.done = False
+        self._earlier = len(history)
+        self._rest = reduce(after, history, route.checked)
+        self._open = {clause: reduce(after, history, clause) for clause in route.checked.clauses}
+        self._letter: Letter | None = history[-1] if history else None
+        self._goals = {phrase for waypoint in route.waypoints for phrase in waypoint.visits}
+        self.point, self._time_s = self._place(fix), fix.time_s
+        # A drone on the ground is at home's height, whatever it reports before it is armed.
+        self.point[2] *= route.airborne
+        self.course = Course(route, profile, self.point)
+
+    def see(self, fix: Fix) -> Sighting:
+        """Take in the next position."""
+        point, elapsed_s, leg = self._place(fix), fix.time_s - self._time_s, self.course.leg
+        heading = np.array(fix.velocity_mps) / (fix.speed_mps or 1)
+        heading = self.course.locate(point, heading, max(elapsed_s, 0) * self.route.speed_mps)
+        strayed = self.course.off_m > self.course.corridor_m
+        news, way = [], [self.point, point]
+        if elapsed_s > _GAP_S and not strayed and self.course.leg > leg:
+            way[1:1] = self.course.points[leg + 1 : self.course.leg + 1]
+            if elapsed_s > 3 * _GAP_S:
+                news.append(f"No position came for {elapsed_s:.0f} s. The route is assumed for that stretch.")
+        self.point, self._time_s = point, fix.time_s
+
+        hazard = None
+        for letter in self._letters(way):
+            if after(self._rest, letter) == FALSE:
+                self.broken += [c for c, rest in self._open.items() if after(rest, letter) == FALSE]
+                hazard = f"the vehicle has {self._name_breach(letter, 'entered', 'left')}"
+            elif letter != self._letter:
+                news += self._progress(letter)
+        return Sighting(tuple(news), hazard or self._danger_ahead(fix, heading) or self._straying())
+
+    @property
+    def homeward(self) -> bool:
+        """Whether all that is left is the way home."""
+        route = self.route
+        legs_home = len(route.waypoints) - 1 - route.mission_end + route.lands
+        return route.home_from is not None and self.course.leg >= len(self.course.points) - 1 - legs_home
+
+    def shortfall(self) -> list[str]:
+        """Say what the whole route was to do and the vehicle was not seen to do."""
+        legs = (
+            self.course.points[: 2 * len(self.route.waypoints) + 2] if self.route.laps else self.course.points
+        )
+        planned = [*self.history[: self._earlier], *self._letters(legs)]
+        seen = self.history or [frozenset()]
+        unmet = [
+            clause
+            for clause in self._open
+            if clause in self.broken
+            or (not self.route.laps and _ends_well(clause, planned) and not _ends_well(clause, seen))
+        ]
+        missed = self._goals.difference(*seen, *(clause.propositions for clause in unmet))
+        return [readback(clause, self._describe) for clause in unmet] + [
+            f"Go to {self._describe(phrase)}." for phrase in sorted(missed)
+        ]
+
+    def standing(self) -> list[str]:
+        """Say the clauses that no position can finish, such as avoidances and patrols."""
+        return [readback(clause, self._describe) for clause, rest in self._open.items() if rest != TRUE]
+
+    def _place(self, fix: Fix) -> np.ndarray:
+        return np.array([*self._projection.to_xy(fix.position), fix.altitude_m * self._profile.flies])
+
+    def _letters(self, way: Iterable[np.ndarray]) -> list[Letter]:
+        letters = (one for a, b in pairwise(way) for one in letters_along(self.route.regions, a, b))
+        return [letter for letter, _ in groupby(letters)]
+
+    def _progress(self, letter: Letter) -> list[str]:
+        reached = sorted(self._goals & (letter - (self._letter or frozenset())))
+        news = [f"Reached {self._describe(phrase)}." for phrase in reached if self._letter is not None]
+        self._letter, self._rest = letter, after(self._rest, letter)
+        self.history.append(letter)
+        for clause, rest in self._open.items():
+            self._open[clause] = after(rest, letter)
+            if rest != TRUE and self._open[clause] == TRUE:
+                news.append(f"Met: {readback(clause, self._describe)}")
+        return news
+
+    def _danger_ahead(self, fix: Fix, heading: np.ndarray) -> str | None:
+        distance_m = stopping_distance_m(fix.speed_mps, self._profile)
+        here = self.point[:2]
+        letter = first_breach(self._rest, self.route.regions, here, here + heading * distance_m)
+        if letter is None:
+            return None
+        breach = self._name_breach(letter, "entering", "leaving")
+        return f"the vehicle is within its stopping distance ({distance_m:.0f} m) of {breach}"
+
+    def _straying(self) -> str | None:
+        off_m, corridor_m = self.course.off_m, self.course.corridor_m
+        if off_m <= corridor_m:
+            return None
+        return f"the vehicle is {off_m:.1f} m off its route, outside the corridor of {corridor_m:g} m"
+
+    def _name_breach(self, letter: Letter, entered: str, left: str) -> str:
+        changed = letter ^ (self._letter or frozenset())
+        culprits = {phrase for phrase in changed if after(self._rest, letter ^ {phrase}) != FALSE} or changed
+        verb, phrases = (entered, culprits & letter) if culprits & letter else (left, culprits)
+        return f"{verb} {listing([self._describe(phrase) for phrase in sorted(phrases)]) or 'its bounds'}"
+
+
+def _ends_well(clause: Formula, trace: Sequence[Letter]) -> bool:
+    return holds(clause, trace[:-1], trace[-1:])

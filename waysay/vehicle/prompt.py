@@ -1,0 +1,189 @@
+"""The prompt: commands and control words, carried out one after another."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from waysay.errors import BadInput, Impossible, VehicleFault, WaysayError
+from waysay.vehicle.control import Halted
+from waysay.vehicle.conversation import POLL_S, Conversation
+from waysay.vehicle.dispatch import Dispatcher
+from waysay.vehicle.flight import Phase
+from waysay.vehicle.orders import Declined, Outcome
+from waysay.vehicle.words import HELP, control_word, withdrawal
+
+
+class Prompt:
+    """Serves a conversation, and gives `report` the outcome of each command and of each failure."""
+
+    def __init__(self, dispatcher: Dispatcher, conversation: Conversation, report: Callable[[Outcome], None]):
+        self._dispatcher, self._conversation, self._report = dispatcher, conversation, report
+        self._flight, self._interpreter = dispatcher.flight, dispatcher.interpreter
+        self._vehicle = dispatcher.flight.vehicle
+        self._single = self._warned_of_quitting = False
+        #: The command being carried out, and where in the log its track begins.
+        self._current: tuple[Outcome, int] | None = None
+        conversation.is_urgent = dispatcher.must_go_home
+
+    def run(self, command: str | None = None, *, go_home_at_end: bool = False) -> None:
+        """Carry out one command, or else lines until they end or say to quit."""
+        flight, conversation = self._flight, self._conversation
+        self._single = command is not None
+        try:
+            if command is not None:
+                self._attempt(command, self._carry_out)
+            elif conversation.interactive:
+                flight.say(HELP)
+            self._serve()
+            if (
+                go_home_at_end
+                and self._vehicle.airborne
+                and not (conversation.stopped or conversation.quitting)
+            ):
+                self._vehicle.release()
+                self._attempt("return", self._obey)
+                self._serve()
+            if flight.phase == Phase.HELD:
+                flight.come_to_rest()
+        except VehicleFault as fault:
+            self._close(fault)
+        self._close()
+        if self._vehicle.armed and flight.phase in (Phase.HELD, Phase.FINISHED):
+            flight.say("The vehicle is still armed. It is now the pilot's to bring in.")
+
+    def _serve(self) -> None:
+        flight, conversation = self._flight, self._conversation
+        while not conversation.quitting:
+            self._check_link()
+            if self._dispatcher.must_go_home():
+                self._attempt("return", lambda _: self._dispatcher.go_home_on_low_battery())
+            self._single &= not conversation.said_stop
+            busy, is_open = flight.busy, conversation.open
+            if flight.phase in (Phase.FINISHED, Phase.IDLE):
+                self._close()
+            if (line := conversation.next_line(only_interruptions=busy or self._single)) is not None:
+                self._attempt(line, self._obey)
+            elif busy or (is_open and not self._single):
+                time.sleep(POLL_S)
+            elif self._single and is_open and conversation.interactive and self._vehicle.armed:
+                # Someone at a terminal can see to a vehicle that has not come in.
+                self._single = False
+                flight.say(HELP)
+            else:
+                return
+
+    def _check_link(self) -> None:
+        link = self._vehicle.link
+        link.check()
+        if link.silent_s > link.patience.contact_s:
+            raise VehicleFault(
+                f"The link has been lost for {link.silent_s:.0f} s. The vehicle is on its own."
+            )
+
+    def _attempt(self, line: str, action: Callable[[str], None]) -> None:
+        try:
+            action(line)
+        except WaysayError as error:
+            self._report(Outcome(line, error=Declined(str(error)) if isinstance(error, Halted) else error))
+            if self._flight.phase == Phase.HELD and self._vehicle.armed and not self._single:
+                self._flight.say("Still holding. Say resume, return or land, or give a command.")
+        else:
+            self._conversation.stopped &= not self._flight.busy
+
+    def _obey(self, line: str) -> None:
+        match control_word(line):
+            case "resume":
+                self._dispatcher.resume()
+            case "return":
+                self._dispatcher.go_home()
+            case "land":
+                self._dispatcher.land()
+            case "status":
+                self._flight.say(self._status())
+            case "rules":
+                self._list_rules()
+            case "help":
+                self._flight.say(HELP)
+            case "quit":
+                self._quit()
+            case "yes" | "no":
+                self._flight.say("No question is open.")
+            case _ if (which := withdrawal(line)) is not None:
+                self._withdraw(which)
+            case _ if line:
+                self._carry_out(line)
+
+    def _carry_out(self, command: str) -> None:
+        was_moving = self._flight.phase == Phase.MOVING
+        order = self._interpreter.read(command, self._dispatcher.settle())
+        if order is None:
+            if self._single and not was_moving:
+                raise Impossible(
+                    "That is a rule with nowhere to go. Add a destination, or give it at the prompt."
+                )
+            rules = self._interpreter.rules()
+            self._flight.say(f"Standing rule {len(rules)}: {rules[-1]}")
+            if was_moving:
+                self._dispatcher.resume()
+            return
+        earlier, first = self._outcome(), len(self._flight.log.track)
+        route = self._dispatcher.carry_out(order)
+        if earlier:
+            self._report(earlier)
+        self._current = Outcome(command, order, route), first
+
+    def _outcome(self, fault: WaysayError | None = None) -> Outcome | None:
+        """Return how the command under way has gone so far."""
+        if self._current is None:
+            return Outcome("", error=fault) if fault else None
+        (outcome, first), trouble = self._current, self._flight.trouble
+        error = fault or (VehicleFault(trouble) if trouble else None)
+        completed = self._dispatcher.completed and error is None
+        return replace(outcome, track=self._flight.log.track[first:], completed=completed, error=error)
+
+    def _close(self, fault: WaysayError | None = None) -> None:
+        outcome, self._current = self._outcome(fault), None
+        if outcome:
+            self._report(outcome)
+        if not self._vehicle.autopilot.flies and self._flight.phase == Phase.FINISHED and not fault:
+            with suppress(VehicleFault):
+                self._flight.park()
+
+    def _status(self) -> str:
+        vehicle = self._vehicle
+        parts = [
+            self._flight.phase.value,
+            "armed" if vehicle.armed else "disarmed",
+            f"{vehicle.mode.value} mode",
+        ]
+        if fix := vehicle.telemetry.fix:
+            parts += [f"at {fix.position}", f"{fix.speed_mps:.1f} m/s"]
+            parts += [f"{self._flight.height_m(fix):.0f} m up"] * vehicle.airborne
+        if (battery := vehicle.telemetry.battery) is not None:
+            parts.append(f"battery {battery:.0%}")
+        return f"{vehicle.autopilot.name}: {', '.join(parts)}."
+
+    def _list_rules(self) -> None:
+        rules = [f"{number}. {rule}" for number, rule in enumerate(self._interpreter.rules(), 1)]
+        for line in rules or ["There are no standing rules."]:
+            self._flight.say(line)
+
+    def _withdraw(self, which: str) -> None:
+        rules = self._interpreter.rules()
+        if which != "all" and not 1 <= int(which or 0) <= len(rules):
+            raise BadInput('Say "withdraw all", or "withdraw" and a number from the list that "rules" shows.')
+        for index in reversed(range(len(rules))) if which == "all" else [int(which) - 1]:
+            self._interpreter.withdraw(index)
+            self._flight.say(f"Withdrawn: {rules[index]}")
+
+    def _quit(self) -> None:
+        if self._flight.under_way and self._flight.phase != Phase.TAKEN_OVER:
+            self._flight.stop()
+            if self._conversation.interactive and not self._warned_of_quitting:
+                self._warned_of_quitting = True
+                self._flight.say(
+                    "The vehicle is still out. Say return or land, or quit again to leave it holding."
+                )
+                return
+        self._conversation.quitting = True

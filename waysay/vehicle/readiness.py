@@ -1,0 +1,59 @@
+"""Whether a vehicle is fit to set out, and the limits that its own state puts on a plan."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import shapely
+
+from waysay.errors import Impossible, VehicleFault
+from waysay.landmarks import Map
+from waysay.profile import Profile
+from waysay.vehicle.control import Vehicle
+
+#: With less than this share of the battery above the reserve, nothing sets out.
+_LEAST_CHARGE = 0.05
+
+
+def await_position(vehicle: Vehicle, city: Map, say: Callable[[str], None]) -> None:
+    """Wait for a good position, and refuse one that is poor or off the map."""
+    telemetry, patience = vehicle.telemetry, vehicle.link.patience
+
+    def ready() -> bool:
+        if vehicle.link.silent_s > patience.silence_s:
+            raise VehicleFault("The link is lost: the vehicle has stopped reporting.")
+        return telemetry.fix_problem() is None and telemetry.latest("SYS_STATUS") is not None
+
+    if not telemetry.wait(ready, min(patience.fix_s, patience.silence_s / 2)):
+        say("Waiting for a good position fix.")
+        telemetry.request_streams()
+        if not telemetry.wait(ready, patience.fix_s) and (problem := telemetry.fix_problem()):
+            raise VehicleFault(f"The vehicle's position is too poor to set out from: {problem}.")
+    position = vehicle.fix.position
+    point = shapely.Point(city.projection.to_xy(position))
+    if not city.area.intersects(point):
+        distance_m = city.area.distance(point)
+        distance = f"{distance_m / 1000:,.0f} km" if distance_m > 10_000 else f"{math.ceil(distance_m)} m"
+        raise Impossible(
+            f"The vehicle is at {position}, {distance} outside the map. Give --map FILE for where it is; "
+            "`waysay map get` downloads one."
+        )
+
+
+def require_one_vehicle(vehicle: Vehicle) -> None:
+    link = vehicle.link
+    if link.strangers and link.target:
+        systems = ", ".join(map(str, sorted({link.target[0], *link.strangers})))
+        raise VehicleFault(
+            f"Several vehicles are on this link (systems {systems}). Choose one with --system."
+        )
+
+
+def on_this_charge(profile: Profile, charge: float) -> Profile:
+    """Return the profile with only the endurance that the battery has left. The reserve stays as long."""
+    if charge < profile.reserve + _LEAST_CHARGE:
+        raise VehicleFault(
+            f"The battery is too low to set out: {charge:.0%} is left, "
+            f"and {profile.reserve:.0%} is the reserve."
+        )
+    return replace(profile, endurance_s=profile.endurance_s * charge, reserve=profile.reserve / charge)

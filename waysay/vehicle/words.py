@@ -1,0 +1,34 @@
+"""The few words that control a flight. Said on their own, they never go to the model."""
+
+import re
+
+HELP = "Give a command, or say: stop, resume, return, land, status, rules, withdraw NUMBER, quit."
+_SPELLINGS = {
+    "stop": ("stop", "hold", "pause", "halt", "wait", "abort"),
+    "resume": ("resume", "continue", "carry on"),
+    "return": ("return", "home", "go home", "come home", "return home", "rtl"),
+    "land": ("land", "land here"),
+    "status": ("status",),
+    "rules": ("rules", "list rules"),
+    "help": ("help",),
+    "quit": ("quit", "exit"),
+    "yes": ("yes", "y"),
+    "no": ("no", "n"),
+}
+_MEANINGS = {spelling: word for word, spellings in _SPELLINGS.items() for spelling in spellings}
+_WITHDRAWAL = re.compile(r"withdraw(?: rule)? ?([0-9]{0,6}|all)")
+
+
+def control_word(line: str) -> str | None:
+    """Return the control word that a line is. "Stop, stop now!" is one, and "stop at the bank" is not."""
+    return _MEANINGS.get(" ".join(dict.fromkeys(_words(line))))
+
+
+def withdrawal(line: str) -> str | None:
+    """Return the number of the rule that a line withdraws, or "all", or "" if it does not say which."""
+    match = _WITHDRAWAL.fullmatch(" ".join(_words(line)))
+    return match[1] if match else None
+
+
+def _words(line: str) -> list[str]:
+    return [word for word in re.findall(r"\w+", line.casefold()) if word not in ("now", "please")]
