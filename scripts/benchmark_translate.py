@@ -15,9 +15,9 @@ PEER = "google/flan-t5-base"
 COMMANDS = [
     "fly to the old post office and then on to the city library, but keep away from the primary school",
     "before you go to the station, stop at the bakery on Mill Lane, and never fly over the football ground",
-    "please keep patrolling the north gate, the fuel depot and the visitor centre while staying clear of all the hangars",
+    "keep patrolling the north gate, the fuel depot and the car park while you stay clear of all hangars",
     "go to the museum at thirty metres then the bank or the pharmacy avoid the hospital and then come back",
-    "visit the harbour office exactly twice and once you have been to the harbour office stay out of Victoria Park",
+    "visit the post office exactly twice and once you have been to the bank stay out of Victoria Park",
 ]
 
 

@@ -48,7 +48,8 @@ def test_command_gives_its_formula(command, formula):
 
 def test_clauses_and_modifiers_combine():
     reading = Parser().parse(
-        "fly to the bank at 30 metres, then the museum or the gallery, stay 50 m from the school and come back"
+        "fly to the bank at 30 metres, then the museum or the gallery, "
+        "stay 50 m from the school and come back"
     )
     assert reading.formula == parse("F(bank & F((museum | gallery) & F start)) & G !school")
     assert reading.settings == {"height_m": 30, "keep_away_m": {"school": 50}}
@@ -59,7 +60,8 @@ def test_there_is_the_place_just_named():
 
 
 def test_twelve_places_keep_their_order():
-    stops = ["bank", "pier", "museum", "zoo", "library", "bakery", "stadium", "hotel", "marina", "chapel", "clinic", "cinema"]
+    stops = ["bank", "pier", "museum", "zoo", "library", "bakery"]
+    stops += ["stadium", "hotel", "marina", "chapel", "clinic", "cinema"]
     assert waysay.translate("go to the " + ", then the ".join(stops)).propositions == tuple(stops)
 
 

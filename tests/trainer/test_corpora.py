@@ -16,7 +16,7 @@ CLEAN = 'command,ltl\n"go to the bank, not the park",F bank & G !park\n'
         ("clean.csv", CLEAN),
         (
             "excel.csv",
-            "\ufeffMy commands\r\n\r\n LTL ;Command\r\nF bank & G !park;go to the bank, not the park\r\n;\r\n",
+            "\ufeffOurs\r\n\r\n LTL ;Command\r\nF bank & G !park;go to the bank, not the park\r\n;\r\n",
         ),
         ("tabs.tsv", "command\tltl\ngo to the bank, not the park\tF bank & G !park"),
         (

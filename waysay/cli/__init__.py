@@ -1,5 +1,6 @@
 """The `waysay` command. Its modules import the heavy ones only when a command runs."""
 
+import io
 import sys
 
 import typer
@@ -26,6 +27,10 @@ app.command("eval")(scoring.evaluate)
 
 def main() -> None:
     """Run the command line, turning any failure into one line and an exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # A map's names may not fit the terminal's encoding.
     try:
         app(prog_name="waysay")
     except WaysayError as error:

@@ -69,7 +69,7 @@ def train(
             'Training needs an extra. In the Waysay folder, run: pip install ".[train]"'
         ) from error
 
-    phrases = Phrases(map(load_map, maps or [None]))
+    phrases = Phrases(map(load_map, maps) if maps else [load_map()])
     start = start or str(SHIPPED)
     rate = learning_rate or (5e-5 if (Path(start) / "model.json").exists() else 2e-4)
     with output.progress() as bar:

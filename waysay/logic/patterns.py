@@ -136,17 +136,14 @@ def _places(part: Formula) -> list[Formula]:
 
 def _guesses(clauses: Sequence[Formula]) -> Iterator[Term]:
     """Yield terms that the clauses may hold, those that span several clauses first."""
-    links = [
-        places[::-1] for c in clauses if len(places := _places(c)) == 2 and c == until(~places[0], places[1])
-    ]
-    after = dict(links)
+    pairs = [(clause, _places(clause)) for clause in clauses]
+    after = {p[1]: p[0] for clause, p in pairs if len(p) == 2 and clause == until(~p[0], p[1])}
     for first in [place for place in after if place not in after.values()]:
         chain = [first]
         while chain[-1] in after and after[chain[-1]] not in chain:
             chain.append(after[chain[-1]])
         yield from (Term(pattern, tuple(chain)) for pattern in ("strict", "ordered"))
-    for clause in clauses:
-        places = _places(clause)
+    for clause, places in pairs:
         if len(steps := _steps([clause])) > 1:
             peers = [other for other in clauses if _steps([other])[1:] == steps[1:]]
             yield Term("sequence", _steps(peers))

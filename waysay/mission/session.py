@@ -56,7 +56,7 @@ class Session:
     def locate(self, start: Start | None) -> Position:
         """Return the position that a start stands for: by default, open ground near the map's centre."""
         if start is None:
-            return self._default_start
+            return planner.default_start(self.city, self.profile, self.zones)
         if not isinstance(start, str):
             return start if isinstance(start, Position) else Position(*start)
         if position := Position.parse(start):
@@ -105,10 +105,9 @@ class Session:
         task = replace(
             self.task(grounding, altitude_m=altitude_m, finish=finish), home=home, airborne_m=airborne_m
         )
-        route = planner.plan_route(task, self.city, start=position, profile=profile, zones=self.zones)
-        if start is None:
-            note = f"With no start given, the route begins on open ground near the centre, at {position}."
-            route = replace(route, notes=(note, *route.notes))
+        # Left to choose the start itself, the planner says in its notes where it is.
+        given = None if start is None else position
+        route = planner.plan_route(task, self.city, start=given, profile=profile, zones=self.zones)
         return Plan(grounding, task, route, self.city, profile, self.zones)
 
     def task(
@@ -129,10 +128,6 @@ class Session:
             wait_s=said.wait_s,
             finish=said.finish or finish,
         )
-
-    @cached_property
-    def _default_start(self) -> Position:
-        return planner.default_start(self.city, self.profile, self.zones)
 
     def _resolve(self, phrase: str, origin: Position | None, *, avoided: bool = False) -> Resolution:
         chosen: tuple[str, ...] = ()

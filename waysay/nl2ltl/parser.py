@@ -12,7 +12,7 @@ from waysay.errors import Ambiguous, Ask, NotUnderstood
 from waysay.logic.english import listing
 from waysay.logic.patterns import Term
 from waysay.nl2ltl import grammar
-from waysay.nl2ltl.model import SHIPPED, Model
+from waysay.nl2ltl.model import SHIPPED, Model, State
 from waysay.nl2ltl.reading import Reading, interpret
 from waysay.nl2ltl.segmentation import Fit, segment
 from waysay.nl2ltl.tokens import MAX_TOKENS, Masked, Span, Words
@@ -110,7 +110,7 @@ class Parser:
 
         What the grammar forbids is not renormalised away, so a forced output is an unlikely one.
         """
-        states = {(): self._model.read(masked)}
+        states: dict[tuple[int, ...], State] = {(): self._model.read(masked)}
         frontier: list[tuple[float, tuple[int, ...]]] = [(0.0, ())]
         while frontier and len(states) < _MOST_STEPS:
             cost, symbols = heapq.heappop(frontier)

@@ -100,7 +100,7 @@ def _own(row: Row) -> Case:
 
 
 def _symbolic(row: Row) -> Case:
-    command = " ".join(row["utterance"].split())
+    command = row["utterance"]
     # By content, so that a sentence which occurs twice falls on one side.
     split = "dev" if hashlib.sha256(command.encode()).digest()[0] % 6 == 0 else "train"
     return Case(command, parse_prefix(row["ltl_formula"]), pattern=row["pattern_type"], split=split)

@@ -36,8 +36,12 @@ def read_table(path: Path, headings: Collection[str]) -> list[tuple[int, Row]]:
         raise BadInput(f"{path} is not valid CSV: {error}.") from error
 
 
+def _tidy(cell: str) -> str:
+    return " ".join(cell.split())
+
+
 def _key(heading: str) -> str:
-    return " ".join(heading.lower().split())
+    return _tidy(heading).lower()
 
 
 def _json_lines(text: str, path: Path) -> list[tuple[int, Row]]:
@@ -50,7 +54,7 @@ def _json_lines(text: str, path: Path) -> list[tuple[int, Row]]:
         except (ValueError, AttributeError, RecursionError) as error:
             raise BadInput(f"{path}, line {number}: expected one JSON object on each line.") from error
         cells = {
-            _key(k): v.strip() if isinstance(v, str) else json.dumps(v) for k, v in items if v is not None
+            _key(k): _tidy(v) if isinstance(v, str) else json.dumps(v) for k, v in items if v is not None
         }
         rows.append((number, cells))
     return rows
@@ -78,7 +82,7 @@ def _rows(
     rows = []
     reader = csv.reader(io.StringIO("".join(body)), delimiter=delimiter, skipinitialspace=True)
     for raw in reader:
-        cells, line = [cell.strip() for cell in raw], header_line + reader.line_num
+        cells, line = list(map(_tidy, raw)), header_line + reader.line_num
         if any(cells[len(header) :]):
             raise BadInput(
                 f"{path}, line {line}: more cells than columns. Quote any cell that holds {delimiter!r}."

@@ -43,7 +43,7 @@ def judge(case: Case, answer: Answer, city: Map | None) -> Verdict:
 
     if case.judge == "place":
         right = any(
-            case.formula.name in (place.name, place.id)
+            case.formula.name in (" ".join(place.name.split()), place.id)
             for place in answer.places.get(answer.formula.name, ())
         )
         return Verdict(case, answer, "right") if right else Verdict(case, answer, "wrong", "resolve")
@@ -133,7 +133,7 @@ def _same_settings(
         return True
 
     def figures(settings: Mapping[str, Any], names: Mapping[str, list[str]]) -> dict[tuple[str, str], float]:
-        flat = {}
+        flat: dict[tuple[str, str], float] = {}
         for key, value in settings.items():
             if isinstance(value, Mapping):
                 flat |= {
