@@ -250,3 +250,20 @@ def test_real_files_keep_their_buildings_and_hold_their_start(shared):
         assert shapely.is_valid(city.features.geometries).all(), row["file"]
         if start := Position.parse(row["start"]):
             assert shapely.contains_xy(city.area, *city.projection.to_xy(start)), row["file"]
+
+
+@pytest.mark.parametrize("name", ["a.osm", "a.osm.pbf", "overpass.json", "a.geojson"])
+def test_a_mangled_file_gives_a_valid_map_or_a_refusal(name, tmp_path):
+    random, path = np.random.default_rng(4), tmp_path / name
+    FORMS[name](path)
+    original, refused = path.read_bytes(), 0
+    for _ in range(60):
+        content = bytearray(original)
+        for at in random.integers(len(content), size=2):
+            content[at] = random.choice(list(b"0123456789-e"))
+        path.write_bytes(content)
+        try:
+            assert shapely.is_valid(load_map(path).features.geometries).all()
+        except BadInput:
+            refused += 1
+    assert refused

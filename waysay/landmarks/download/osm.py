@@ -72,10 +72,10 @@ def _query(site: Site) -> str:
     reserves = '[boundary~"^(national_park|protected_area)$"]'
     # A box finds only the outlines that cross it; `is_in` adds a park or a base that holds the site.
     return f"""[out:json][timeout:{TIMEOUT_S}];
-is_in({site.centre})->.around;
+is_in({site.centre})->.holding;
 (
   node{near}; way{near}; rel{kinds}{near}; rel{reserves}{near};
-  way(pivot.around); rel(pivot.around){kinds}; rel(pivot.around){reserves};
+  way(pivot.holding); rel(pivot.holding){kinds}; rel(pivot.holding){reserves};
   nwr[amenity=prison]{nearby}; nwr[landuse=military]{nearby}; nwr[military]{nearby};
   nwr[aeroway~"^(aerodrome|airstrip|heliport|helipad|runway)$"]{far}; nwr[military=airfield]{far};
 );

@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from shapely.errors import ShapelyError
 
 from waysay.errors import BadInput
@@ -30,7 +31,8 @@ _BLANKS_AND_MARKS = b"\xef\xbb\xbf\xfe\xff\x00 \t\r\n"
 def read_survey(path: Path) -> Survey:
     """Read a map of any form, or say in one line why not."""
     try:
-        return _read(path)
+        with np.errstate(invalid="ignore"):  # a NaN coordinate is refused or skipped, not warned about
+            return _read(path)
     except RecursionError as error:
         raise BadInput(f"Cannot read the map {path}: it is nested too deeply.") from error
     except (EOFError, OSError, RuntimeError, zlib.error) as error:  # libosmium and GDAL raise RuntimeError

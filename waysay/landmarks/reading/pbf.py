@@ -10,7 +10,7 @@ from pathlib import Path
 
 import osmium
 
-from waysay.landmarks.reading import MOST_TEXT_BYTES, too_large
+from waysay.landmarks.reading import MOST_NODES, too_large
 from waysay.landmarks.reading.extract import RELATION_TYPES, Extract, Member, Tags
 
 _MEMBER_TYPES = {"n": "node", "w": "way", "r": "relation"}
@@ -29,14 +29,20 @@ def read_pbf(path: Path) -> Extract:
             if header.has_multiple_object_versions:
                 raise ValueError("it is a history file; take one moment of it with `osmium time-filter`")
             osmium.apply(reader, writer)
-        if text.stat().st_size > MOST_TEXT_BYTES:
-            raise too_large(f"{MOST_TEXT_BYTES // 1_000_000} MB unpacked")
+        _check_size(text)
         newest_edit = _read_opl(text, extract)
     if (box := header.box()).valid():
         extract.add_box(box.bottom_left.lon, box.bottom_left.lat, box.top_right.lon, box.top_right.lat)
     extract.generator = header.get("generator")
     extract.timestamp = header.get("osmosis_replication_timestamp") or newest_edit
     return extract
+
+
+def _check_size(path: Path) -> None:
+    """Count the nodes first, which is far quicker than reading up to the limit."""
+    with path.open("rb") as file:
+        if sum(chunk.count(b"\nn") for chunk in iter(lambda: file.read(1 << 20), b"")) > MOST_NODES:
+            raise too_large(f"{MOST_NODES:,} nodes")
 
 
 def _read_opl(path: Path, extract: Extract) -> str:
