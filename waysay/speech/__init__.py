@@ -1,0 +1,6 @@
+"""Spoken commands: from a recording to the words in it. Needs the `speech` extra."""
+
+from waysay.speech.audio import MOST_BYTES, MOST_SECONDS, Audio
+from waysay.speech.listener import Listener
+
+__all__ = ["MOST_BYTES", "MOST_SECONDS", "Audio", "Listener"]
