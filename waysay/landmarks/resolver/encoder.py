@@ -39,7 +39,7 @@ class Encoder:
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
     def knows(self, word: str) -> bool:
-        """Whether a word is common enough to be in the model's vocabulary, and so is unlikely to be a typo."""
+        """Whether a word is common enough to be in the model's vocabulary, and so is hardly a typo."""
         return len(self._tokenizer.encode(word, add_special_tokens=False).ids) == 1
 
     @cached_property

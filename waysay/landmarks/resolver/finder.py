@@ -9,7 +9,7 @@ import numpy as np
 from waysay.landmarks.place import Places
 from waysay.landmarks.resolver.choice import Chooser
 from waysay.landmarks.resolver.index import Index
-from waysay.landmarks.resolver.kinds import LIKELY, Mention
+from waysay.landmarks.resolver.kinds import LIKELY, Mention, longest
 from waysay.landmarks.resolver.meaning import Meanings, misspelt_kinds
 from waysay.landmarks.resolver.phrase import Phrase
 from waysay.landmarks.resolver.readings import Described, Named, Readings
@@ -41,7 +41,11 @@ class Finder:
         if not fold(text) or self.read(text).kind:
             return None
         mention = self._meanings.guess_kind(self.read(text).phrase, is_wanted=is_wanted)
-        return self._choose(self._read(text, [mention]), generous) if mention else None
+        if not mention:
+            return None
+        readings = self._read(text, [mention])
+        described = readings.described.surest(generous=generous)
+        return self._all_described(readings, described) if len(described.rows) else None
 
     def find_name(self, text: str, *, generous: bool = False) -> Selection | None:
         """Return the places that a text names, even if it could also be a kind."""
@@ -87,7 +91,8 @@ class Finder:
         """Keep the names that win although the phrase is a kind: "Subway" may, but "Park" may not."""
         phrase = readings.phrase
         if kind.similarity < 1:
-            return [each for each in named if each.score > described.scores.max(initial=0)]
+            least = described.scores.max(initial=0)
+            return [each for each in named if each.score > least and (each.whole or not least)]
         named = [each for each in named if each.whole and each.score > 0.95]
         if not named or not len(described.rows) or described.scores.max() < LIKELY - 0.05:
             return named
@@ -115,7 +120,9 @@ class Finder:
                 if row in by_name:
                     order[at] += 0.004 * (not words.isdisjoint(stems(self.places[row].name))) * by_name[row]
         ranks = np.argsort(-order, kind="stable")
-        noun = described.mention.kinds[0].label if described.mention else ""
+        mentions = [described.mention] if described.mention else longest(readings.phrase.mentions)
+        is_head = mentions and mentions[-1].end == len(readings.phrase) and not described.is_address
+        noun = mentions[-1].kinds[0].label if described.mention or is_head else ""
         if described.scores.max() < LIKELY - 0.05:
             noun = ""  # these are stand-ins, so say what they really are
         return Selection(self.places, described.rows[ranks], described.scores[ranks], noun)

@@ -1,13 +1,16 @@
 """How well a span of a command reads as exactly one place, for choosing where a phrase starts and ends."""
 
+from itertools import islice
+
 from waysay.errors import Refusal
 from waysay.landmarks.resolver.grammar import purpose, quantify, relations, whole_of, without_article
 from waysay.landmarks.resolver.lookup import Lookup
 from waysay.landmarks.resolver.words import ARTICLES, LINKING, stem, stems
 
 _ABSENT_KIND = 0.7  # well formed, though the map has none
+_UNLISTED_PURPOSE = 0.5
 _UNKNOWN = 0.1
-_DEEPEST = 2
+_DEEPEST, _MOST_READINGS = 2, 5
 
 
 def fit(text: str, lookup: Lookup, depth: int = 0) -> float:
@@ -16,9 +19,11 @@ def fit(text: str, lookup: Lookup, depth: int = 0) -> float:
     if best > 0.9 or depth >= _DEEPEST:
         return best
     text = without_article(text)
+    if purpose(text):
+        best = max(best, _UNLISTED_PURPOSE)
     for inner in {quantify(text).text, purpose(text) or text, whole_of(text) or text} - {text}:
         best = max(best, 0.98 * fit(inner, lookup, depth + 1))
-    for relation in relations(text):
+    for relation in islice(relations(text), _MOST_READINGS):
         score = 0.95
         for part in filter(None, (relation.subject, *relation.anchors)):
             if score > best:

@@ -13,13 +13,21 @@ BEARINGS_DEG = {
 }
 _DIRECTION = r"(?P<direction>(?:north|south)[ -]?(?:east|west)|north|south|east|west)"
 _ARTICLE = re.compile(r"^(?:the|an?|any(?: of the)?|some|one of the|that|this|my|our) +(?=\S)", re.I)
-_EACH = re.compile(r"(?:every(?: single)?|(?:each|all|both)(?: one)?(?: of)?(?: the)?) +(.+)", re.I)
-_ANOTHER = re.compile(r"(?:another|(?:some |any )?other|different|second) +(.+)", re.I)
+_EACH = re.compile(
+    r"(?:every(?: single)?|each(?: one)?(?: of)?(?: the)?"
+    r"|(?:all|both)(?: of(?: the)?| the|(?= .*s(?:$| (?:on|in|near|by|along|within) ))))"
+    r" +(.+)",
+    re.I,
+)
+_ANOTHER = re.compile(
+    r"(?:another|(?:some |any )?other|different|second(?! +(?:street|st|road|avenue|ave)\b)) +(.+)", re.I
+)
 _PURPOSE = re.compile(
     r"(?:(?:somewhere|someplace|anywhere|(?:some )?(?:place|spot|shop|store)s?) "
     r"(?:(?:to|for|where|that|which) |(?=selling|serving|(?:i|we|you) can))|where )"
     r"(?:(?:i|we|you|one|they|people) )?(?:can |could )?"
-    r"(?:(?:get|buy|grab|have|find|purchase|pick up|order|see|watch|catch|withdraw|take out|play|go|eat|drink"
+    r"(?:(?:get|buy|grab|have|find|purchase|pick up|order|see|watch|catch|withdraw|"
+    r"take out|play|go|eat|drink"
     r"|sells?|selling|serves?|serving|has|makes?|does|do|fill up (?:on|with)) )?(?:some |an? |my |the )?(.+)",
     re.I,
 )
@@ -29,7 +37,7 @@ _PART = re.compile(
     re.I,
 )
 _ASIDE = re.compile(
-    r"(.+?)(?:, (?=an? )|,? (?=(?:which|that|with|serving|selling|known|built) )| (?=\())(.+)"
+    r"(.+?)(?:, (?=an? )|,? (?=(?:which|that|with|serving|selling|known|also known|aka|formerly|built) )| (?=\())(.+)"
 )
 _NTH = r"(?:(?P<nth>second|third|fourth|fifth|\d{1,2}(?:st|nd|rd|th)|next)[ -])?"
 _EXTREME = rf"{_NTH}(?:(?P<nearest>nearest|closest)|(?P<farthest>f[au]rthest(?: away)?|most distant))"
@@ -83,13 +91,18 @@ def quantify(text: str) -> Quantified:
 def purpose(text: str) -> str | None:
     """Return "coffee" for "somewhere to get coffee"."""
     found = _PURPOSE.fullmatch(text)
-    return found[1] if found else None
+    return re.sub(r"^park\b.*", "parking", found[1]) if found else None
 
 
 def whole_of(text: str) -> str | None:
     """Return "the park" for "middle of the park": a vehicle is at a place when it is at any part."""
     found = _PART.fullmatch(text)
     return found[1] if found else None
+
+
+def alternatives(text: str) -> list[str]:
+    """Split "pubs, bars and cafes" into its items."""
+    return re.split(r",? (?:and|or|nor|&) |, ", text)
 
 
 def aside(text: str) -> tuple[str, str] | None:
@@ -117,9 +130,9 @@ def relations(text: str) -> Iterator[Relation]:
         for first, second in _cuts(found[1], "and|&|with"):
             yield Relation("at the corner of", "", (first, second))
     yield from _compass(text)
-    if found := re.fullmatch(rf"(?P<subject>.+?) within {_LENGTH}(?: of (?P<anchor>.+))?", text, re.I):
-        if length_m := read_length_m(found["length"]):
-            yield Relation("within", found["subject"], _anchors(found["anchor"]), length_m)
+    found = re.fullmatch(rf"(?P<subject>.+?) within {_LENGTH}(?: of (?P<anchor>.+))?", text, re.I)
+    if found and (length_m := read_length_m(found["length"])):
+        yield Relation("within", found["subject"], _anchors(found["anchor"]), length_m)
     for word, wording in _RELATIONS.items():
         lead = r"(?:(?:that is|which is|that's|located|situated) )?"
         for subject, anchor in _cuts(text, rf"{lead}(?:{wording})"):

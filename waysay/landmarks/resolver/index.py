@@ -56,6 +56,10 @@ class Index:
         """Return the family of a place's first kind, or "" if it has none."""
         return self._kinds[self.main_kinds[row]].family if self.main_kinds[row] >= 0 else ""
 
+    def has_kind(self, row: int) -> bool:
+        """Whether the table knows a place as more than a building."""
+        return self.main_kinds[row] >= 0 and self._kinds[self.main_kinds[row]].label != "building"
+
     def family_rows(self, family: str) -> np.ndarray:
         """Return the rows of every place of a family's kinds, in order."""
         if family not in self._family_rows:

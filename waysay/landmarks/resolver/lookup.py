@@ -1,26 +1,38 @@
 """One phrase on one map: taught places first, then the map's, then relations between them."""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import islice
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from waysay.errors import Ambiguous, NotFound
+from waysay.errors import Ambiguous, BadInput, NotFound
 from waysay.landmarks.map import Map
 from waysay.landmarks.place import Place
 from waysay.landmarks.position import Position
 from waysay.landmarks.resolver import spatial
 from waysay.landmarks.resolver.finder import Finder
-from waysay.landmarks.resolver.grammar import Relation, aside, purpose, relations, whole_of, without_article
-from waysay.landmarks.resolver.selection import Selection, describe_place
-from waysay.landmarks.resolver.words import COMMANDING, STREET_TYPES, fold, stems
+from waysay.landmarks.resolver.grammar import (
+    Relation,
+    alternatives,
+    aside,
+    purpose,
+    relations,
+    whole_of,
+    without_article,
+)
+from waysay.landmarks.resolver.refusals import ambiguous
+from waysay.landmarks.resolver.selection import Selection
+from waysay.landmarks.resolver.words import ARTICLES, COMMANDING, STREET_TYPES, fold, stems
 
-_DEEPEST = 3
+_DEEPEST, _MOST_READINGS, _MOST_ANCHORS = 3, 5, 2000
 _PLACING = {"on", "in", "at", "by", "along", "inside", "within", "near", "of"}
+# "The cafe near the bank" may be near any bank. Other relations need to settle on one.
+_OF_ANY_ANCHOR = {"near", "next to", "opposite", "within", "on", "in"}
 _NAME_AS_SAID = 0.95
 
 
@@ -50,6 +62,8 @@ class Lookup:
 
     def _select(self, text: str) -> Selection | None:
         plain = self.plain(text)
+        if not (plain and plain.scores[0] > _NAME_AS_SAID) and (either := self._any_of_kinds(text)):
+            return either
         if plain and plain.is_named and self._is_all_name(text, plain):
             return plain
         text = without_article(text)
@@ -58,18 +72,21 @@ class Lookup:
         refusal = None
         # With no coordinates, tags are all that can place a thing.
         if self.depth < _DEEPEST and (self.city.has_coordinates or not plain):
-            for relation in relations(text):
+            for relation in islice(relations(text), _MOST_READINGS):
                 try:
                     if related := self._relate(relation, text, plain):
                         return related
                 except (NotFound, Ambiguous) as error:
                     refusal = refusal or error
-        if plain and not (refusal and self._is_loose(text)):
+        if plain and not (refusal and plain.remark):
             return plain
         if refusal:
             raise refusal
         if (wanted := purpose(text)) and wanted != text:
-            return self.plain(wanted) or self.finder.guess(wanted, generous=self.generous, is_wanted=True)
+            listed = self.plain(wanted)
+            if listed and not listed.is_named:
+                return listed
+            return self.finder.guess(wanted, generous=self.generous, is_wanted=True)
         return (
             self._run_together(text)
             or self._unrated(text)
@@ -79,16 +96,13 @@ class Lookup:
 
     def plain(self, text: str) -> Selection | None:
         """Return what a text means if it is read as holding no relation."""
-        if position := Position.parse(text):
-            if not self.city.has_coordinates:
-                return None
+        if self.city.has_coordinates and (position := _position(text)):
             return self._spot(shapely.Point(self.city.projection.to_xy(position)), str(position), 1.0)
         bare = without_article(text)
-        found = self.finder.find(bare, generous=self.generous)
         if not fold(bare):
             return None
-        if bare != text and any(each.exact for each in self.finder.read(text).named):
-            found = self.finder.find(text, generous=self.generous)  # "My Thai", "Any Lab Test"
+        is_name = fold(text)[0] not in ARTICLES and any(each.exact for each in self.finder.read(text).named)
+        found = self.finder.find(text if is_name else bare, generous=self.generous)  # as "My Thai" is
         taught = self.taught.find_name(bare, generous=self.generous) if self.taught else None
         if taught and found:
             to_beat = min(found.scores[0], _NAME_AS_SAID) if found.is_named else _NAME_AS_SAID
@@ -107,14 +121,16 @@ class Lookup:
                         return True
         return False
 
-    def _is_loose(self, text: str) -> bool:
-        return any(bool(each.loose) for each in [e for e in self.finder.read(text).named if e.sound][:1])
-
     def _relate(self, relation: Relation, text: str, by_tags: Selection | None) -> Selection | None:
         inner = replace(self, depth=self.depth + 1)
         subject = inner.select(relation.subject) if relation.subject else None
         if relation.subject and not subject:
             return None
+        if subject and relation.anchors and not self.city.has_coordinates:
+            # A stop "near the hospital" may well have the hospital in its name.
+            worded = self.plain(" ".join([relation.subject, "at", *relation.anchors]))
+            if worded and worded.table is subject.table and worded.rows[0] in subject.rows:
+                return worded
         anchors = [inner._anchor(anchor, relation) for anchor in relation.anchors]
         found = [anchor for anchor in anchors if anchor]
         if not self.city.has_coordinates:
@@ -123,53 +139,57 @@ class Lookup:
             missing = next(said for said, anchor in zip(relation.anchors, anchors, strict=True) if not anchor)
             raise NotFound(f'"{without_article(missing)}" is not on this map, so "{text}" cannot be placed.')
         if subject is None:
-            found = self._single(found, relation.anchors)
-            for said, anchor in zip(relation.anchors, found, strict=True):
-                text = text.replace(said, anchor.describe())
-            score = min((float(anchor.scores[0]) for anchor in found), default=1.0)
-            return self._spot(spatial.spot(relation, self._shapes(found), whole=self.generous), text, score)
+            return self._bare_spot(relation, self._single(found, relation.anchors), text)
+        if narrowed := self._narrow(subject, relation, found, by_tags):
+            return replace(narrowed, rivals=narrowed.rivals and len(narrowed) > 1)
+        alone = f'"{relation.subject}" alone would be {subject.describe()}'
+        raise NotFound(f'Nothing on this map fits "{text}", though {alone}.')
 
-        for anchor in found:
+    def _bare_spot(self, relation: Relation, anchors: Sequence[Selection], text: str) -> Selection:
+        # Naming the anchors in full lets the readback show which bank "north of the bank" was taken from.
+        for said, anchor in zip(relation.anchors, anchors, strict=True):
+            text = text.replace(said, anchor.describe())
+        score = min((float(anchor.scores[0]) for anchor in anchors), default=1.0)
+        return self._spot(spatial.spot(relation, self._shapes(anchors), whole=self.generous), text, score)
+
+    def _narrow(
+        self, subject: Selection, relation: Relation, anchors: Sequence[Selection], by_tags: Selection | None
+    ) -> Selection:
+        for anchor in anchors:
             if anchor.table is subject.table and len(anchor) < len(subject):
                 subject = subject.keep(~np.isin(subject.rows, anchor.rows))
-        shapes = self._shapes(
-            found
-            if relation.word in ("near", "next to", "on", "in")
-            else self._single(found, relation.anchors)
-        )
-        every = self.every or self.generous
+        if not subject:
+            return subject
+        if relation.word not in _OF_ANY_ANCHOR:
+            anchors = self._single(anchors, relation.anchors)
+        if any(len(anchor) > _MOST_ANCHORS for anchor in anchors):
+            raise NotFound(f'"{relation.anchors[0]}" is too many places to find another by. Name one.')
+        shapes, every = self._shapes(anchors), self.every or self.generous
         narrowed = spatial.narrow(subject, relation, shapes, every=every)
         if relation.word == "opposite" and not self.generous and (streets := self.finder.find("street")):
             across = spatial.across_a_street(subject, shapes[0], streets)
-            narrowed = spatial.narrow(across, relation, shapes, every=every) or narrowed
+            return spatial.narrow(across, relation, shapes, every=every) or narrowed
         if relation.word in ("on", "in") and by_tags and by_tags.table is subject.table:
             addressed = by_tags.keep(np.isin(by_tags.rows, subject.rows))
-            narrowed = self._with_addresses(narrowed, addressed) if addressed else narrowed
-        if not narrowed:
-            raise NotFound(
-                f'Nothing on this map fits "{text}", though "{relation.subject}" alone would be {subject.describe()}.'
-            )
-        return replace(narrowed, rivals=narrowed.rivals and len(narrowed) > 1)
+            return self._with_addresses(narrowed, addressed) if addressed else narrowed
+        return narrowed
 
     def _with_addresses(self, near: Selection, by_tags: Selection) -> Selection:
         """Trust addresses, and add the places by the street that have none."""
-        unaddressed = ["addr:street" not in match.place.tags for match in near.matches()]
-        extra = near.keep(np.array(unaddressed, dtype=bool) | self.generous)
+        extra = near.keep(_lacking(near, "addr:street") | self.generous)
         return replace(by_tags.joined(extra), noun=near.noun)
 
     def _anchor(self, text: str, relation: Relation) -> Selection | None:
-        if relation.word in ("on", "at the corner of") and (
-            street := self.finder.street(without_article(text))
-        ):
-            return street
-        return replace(self, generous=False, every=False).select(text)
+        is_street = relation.word in ("on", "at the corner of")
+        street = self.finder.street(without_article(text)) if is_street else None
+        return street or replace(self, generous=False, every=False).select(text)
 
     def _single(self, anchors: Sequence[Selection], said: Sequence[str]) -> list[Selection]:
         """Make each anchor one place: of several banks, the one nearest the other anchor or the vehicle."""
         single = list(anchors)
         for at, anchor in enumerate(anchors):
             if anchor.rivals:
-                raise ambiguity(anchor, said[at])
+                raise ambiguous(without_article(said[at]), anchor)
             if len(anchor) > 1 and not anchor.is_one_street:
                 other = next((each for each in single if len(each) == 1), None)
                 single[at] = spatial.nearest_one(anchor, spatial.shape_of(other) if other else self._here())
@@ -192,54 +212,41 @@ class Lookup:
         place = Place(f"{kind}/{self.city.projection.to_position(point.x, point.y)}", text, {}, shape)
         return Selection.of(place, score)
 
+    def _any_of_kinds(self, text: str) -> Selection | None:
+        """Read "pub or bar" as either and, when they are to be avoided, "pubs and bars" as both."""
+        items = [without_article(item) for item in alternatives(text)]
+        if len(items) < 2 or not (self.generous or " or " in text):
+            return None
+        if not all(fold(item) and self.finder.read(item).kind for item in items):
+            return None
+        found = [each for item in items if (each := self.finder.find(item, generous=self.generous))]
+        return replace(functools.reduce(Selection.joined, found), noun="") if found else None
+
     def _unrated(self, text: str) -> Selection | None:
         """Few hotels have their stars mapped, so "4-star hotel" may be any that has none."""
         rated = re.fullmatch(r"(?:[1-7]|one|two|three|four|five)[ -]stars? (.+)", text, re.I)
         if not rated or not (found := self.plain(rated[1])):
             return None
-        found = found.keep(np.array(["stars" not in match.place.tags for match in found.matches()]))
+        found = found.keep(_lacking(found, "stars"))
         return replace(found, remark="(its stars are not mapped)") if found else None
 
     def _with_aside(self, text: str) -> Selection | None:
         """Read "Aspire, a famous work in steel" as its name, if the rest is neither a place nor an order."""
         parts = aside(text)
-        if not parts or COMMANDING.intersection(stems(parts[1])) or self.plain(parts[1]):
+        found = self.select(parts[0]) if parts and COMMANDING.isdisjoint(stems(parts[1])) else None
+        if not parts or not found or not found.is_named or found.remark:
             return None
-        found = self.select(parts[0])
-        if not found or not found.is_named or found.remark:
-            return None
+        if other := self.plain(parts[1]):
+            return found if other.table is found.table and found.rows[0] in other.rows else None
         return replace(found, remark=f'(ignoring "{parts[1]}")')
 
     def _run_together(self, text: str) -> Selection | None:
         """Read "Starbucks Thayer Street" as if it had its "on"."""
         for subject, street in _street_cuts(text) if self.depth == 0 else ():
-            if self.finder.street(street) or not self.city.has_coordinates:
-                if found := self._relate(Relation("on", subject, (street,)), text, None):
-                    return found
+            is_street = not self.city.has_coordinates or self.finder.street(street)
+            if is_street and (found := self._relate(Relation("on", subject, (street,)), text, None)):
+                return found
         return None
-
-
-def ambiguity(rivals: Selection, phrase: str) -> Ambiguous:
-    """Return the question to ask about distinct places that a phrase fits equally well."""
-    candidates = candidates_of(rivals, 8)
-    options = "; ".join(candidate["description"] for candidate in candidates[:4])
-    more = f"; or {len(rivals) - 4} more" if len(rivals) > 4 else ""
-    return Ambiguous(
-        f'"{phrase}" could be: {options}{more}. Say which.', phrase=phrase, candidates=candidates
-    )
-
-
-def candidates_of(selection: Selection, limit: int) -> list[dict[str, Any]]:
-    """Return the first places of a selection, ready for JSON."""
-    candidates = []
-    for match in selection.matches(limit):
-        place = match.place
-        street = f" on {place.tags['addr:street']}" if place.name and "addr:street" in place.tags else ""
-        description = describe_place(place) + street
-        candidates.append(
-            {"id": place.id, "name": place.name, "score": match.score, "description": description}
-        )
-    return candidates
 
 
 def _unplaced(subject: Selection | None, relation: Relation, anchored: bool, text: str) -> Selection | None:
@@ -249,10 +256,20 @@ def _unplaced(subject: Selection | None, relation: Relation, anchored: bool, tex
     if not anchored and not subject.is_named:
         return None
     if relation.word == "on":
-        subject = subject.keep(np.array(["addr:street" not in m.place.tags for m in subject.matches()])) or (
-            subject if subject.is_named else subject.keep(slice(0))
-        )
+        unaddressed = subject.keep(_lacking(subject, "addr:street"))
+        subject = unaddressed if unaddressed or not subject.is_named else subject
     return replace(subject, remark="(the map has no coordinates to check where)") if subject else None
+
+
+def _position(text: str) -> Position | None:
+    try:
+        return Position.parse(text) if "." in text else None  # "7 11" is a shop
+    except BadInput as error:
+        raise NotFound(str(error)) from error
+
+
+def _lacking(selection: Selection, key: str) -> np.ndarray:
+    return np.array([key not in match.place.tags for match in selection.matches()], dtype=bool)
 
 
 def _street_cuts(text: str) -> Iterator[tuple[str, str]]:

@@ -13,12 +13,13 @@ from waysay.landmarks.cache import Arrays, Cache
 from waysay.landmarks.place import Place
 from waysay.landmarks.resolver.encoder import Encoder
 from waysay.landmarks.resolver.index import index_version
-from waysay.landmarks.resolver.kinds import Mention, all_kinds, longest
+from waysay.landmarks.resolver.kinds import Kind, Mention, all_kinds, longest
 from waysay.landmarks.resolver.phrase import Phrase
 from waysay.landmarks.resolver.words import COMMANDING, COMMON, plural, stem, stems
 
 _LEAST_COSINE, _LEAST_COSINE_OF_GOODS = 0.68, 0.55
-_LEAST_WORD_COSINE = 0.42
+# Without and with a listed kind in the phrase, which makes "Star Cinema" the likelier reading.
+_LEAST_WORD_COSINE = (0.42, 0.56)
 _GUESS = 0.88
 _SELLERS = set(stems("seller vendor dealer merchant supplier supplies repair"))
 # Plain words that turn a kind into a name, as in "Pancake House", or that are themselves well-known chains.
@@ -80,17 +81,20 @@ class Meanings:
         if cosines.max() < (_LEAST_COSINE_OF_GOODS if is_wanted else _LEAST_COSINE):
             return None
         kinds = all_kinds().by_wording[stems(self._wordings[int(cosines.argmax())])]
-        families = {kinds[0].family, "broad", "cuisine"}
-        if any(families.isdisjoint(kind.family for kind in each.kinds) for each in longest(phrase.mentions)):
-            return None  # a "park cafe" is not just any cafe
+        if kinds[0].family == "broad" or not (is_wanted or self._bears_on(kinds, phrase, said)):
+            return None
+        return Mention(0, len(phrase), kinds, _GUESS)
+
+    def _bears_on(self, kinds: Sequence[Kind], phrase: Phrase, said: Sequence[str]) -> bool:
+        families = {kinds[0].family, "cuisine"}
+        listed = [each for each in longest(phrase.mentions) if each.kinds[0].label != "shop"]
+        if any(families.isdisjoint(kind.family for kind in each.kinds) for each in listed):
+            return False  # a "park cafe" is not just any cafe
         own = [self._wordings.index(wording) for kind in kinds for wording in kind.wordings]
         own_words = {word for at in own for word in stems(self._wordings[at])} | _SELLERS
-        for word in said:
-            if stem(word) in own_words:
-                continue
-            if (self._wording_vectors[own] @ self.vector(word)).max() < _LEAST_WORD_COSINE:
-                return None
-        return None if kinds[0].family == "broad" else Mention(0, len(phrase), kinds, _GUESS)
+        least = _LEAST_WORD_COSINE[bool(listed)]
+        others = [word for word in said if stem(word) not in own_words]
+        return all((self._wording_vectors[own] @ self.vector(word)).max() >= least for word in others)
 
     def _is_description(self, phrase: Phrase, said: Sequence[str]) -> bool:
         """Tell "ring shop" from "Hilton hotel", which the model finds just as like a kind."""

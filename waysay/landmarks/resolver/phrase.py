@@ -1,8 +1,8 @@
 """A phrase, cut into weighted words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Self
 
 import numpy as np
@@ -30,6 +30,7 @@ class Phrase:
         words = fold(text)
         stems = tuple(map(stem, words))
         mentions = (*all_kinds().mentions(stems), *guesses)
+        mentions += tuple(_said_twice(longest(mentions)))
         weights = np.array([index.weight(word) for word in stems])
         for mention in longest(mentions):
             if mention.end - mention.start > 1:
@@ -60,6 +61,14 @@ class Phrase:
     def is_exactly(self, text: str) -> bool:
         """Whether these are the words of a folded text, give or take its article."""
         return _bare(self.words) == _bare(tuple(text.split()))
+
+
+def _said_twice(mentions: Sequence[Mention]) -> Iterator[Mention]:
+    """Join neighbours that ask for one kind, as "movie cinema" does."""
+    for first, second in pairwise(mentions):
+        shared = tuple(kind for kind in first.kinds if kind in second.kinds)
+        if shared and first.end == second.start:
+            yield Mention(first.start, second.end, shared, min(first.similarity, second.similarity))
 
 
 def _bare(words: tuple[str, ...]) -> tuple[str, ...]:

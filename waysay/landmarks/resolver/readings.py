@@ -23,7 +23,7 @@ from waysay.landmarks.resolver.wording import Role
 from waysay.landmarks.resolver.words import COMMANDING
 
 _ROLE_WORTH = np.array([1.0, 0.985, 0.975, 0.965, 0.9])
-_HOPELESS = 0.4
+_HOPELESS, _FAR_BEHIND, _KEPT_ANYWAY = 0.4, 0.25, 8
 _DESCRIPTION_WORTH, _DETAILS_WORTH = 0.96, 0.84
 _TRADES = {"food", "cuisine", "shop", "money", "health", "broad"}
 
@@ -96,7 +96,7 @@ class Readings:
         scores = self._share(given) * form[owners] * _ROLE_WORTH[roles]
         quoted = np.array([self.phrase.quotes(self._index.texts[each.text_id]) for each in self._names])
         by_kind = support([c for c in self._clues if c.head and c.firm], rows, len(self.phrase)) > 0.97
-        confirmed = by_kind.any(axis=1)
+        confirmed = by_kind.sum(axis=1) > 0
         standing = self._index.standing[rows]
         # Favour the name as it is written, the kind that is asked for, and a place over its namesakes.
         merits = scores + 0.015 * quoted[owners] + 0.05 * np.array(exact)[owners] + 0.008 * standing
@@ -104,11 +104,14 @@ class Readings:
         merits += 0.05 * self._share(by_name)
         loose = (given == 0) & self.phrase.essential
         best: dict[int, Named] = {}
-        for at in np.argsort(-merits, kind="stable").tolist():
+        order = np.argsort(-merits, kind="stable")
+        # Far behind the best, a name can be neither chosen nor worth suggesting.
+        is_close = scores[order] > max(_HOPELESS, scores.max() - _FAR_BEHIND)
+        for at in order[is_close | (np.arange(len(order)) < _KEPT_ANYWAY)].tolist():
             row, name = int(rows[at]), self._names[owners[at]]
             if row in best and best[row].sound:
                 continue
-            claim = Claim(self.phrase, name, by_tags[at], self._index.family(row))
+            claim = Claim(self.phrase, name, by_tags[at], self._index.family(row), self._index.has_kind(row))
             sound = bool(scores[at] > _HOPELESS and claim.is_sound(self._names))
             if sound or row not in best:
                 best[row] = Named(
@@ -144,14 +147,15 @@ class Readings:
             return Described(rows, _DESCRIPTION_WORTH * self.kind.similarity * sureness, self.kind)
         clues = [clue for clue in self._clues if clue.firm]
         per_word = [[c.rows for c in clues if c.said[at]] for at in np.flatnonzero(self.phrase.essential)]
-        if not per_word or not all(per_word) or COMMANDING.issuperset(self.phrase.stems):
+        if not per_word or not all(per_word) or COMMANDING.issuperset(self.phrase.stems) or self._is_a_list():
             return Described(np.empty(0, dtype=int), np.empty(0))
         rows = np.unique(np.concatenate(min(per_word, key=lambda each: sum(map(len, each)))))
-        # A number is a house number only beside its street.
+        # A number is a house number only beside its street, or after "at".
         on_street = _having([clue for clue in clues if clue.role == Role.STREET], rows)
         numbers = [clue for clue in clues if clue.role == Role.NUMBER]
         given = support([clue for clue in clues if clue.role != Role.NUMBER], rows, len(self.phrase))
-        numbered = support(numbers, rows, len(self.phrase)) * on_street[:, None]
+        is_announced = np.array([word in ("at", "number") for word in ("", *self.phrase.stems[:-1])])
+        numbered = support(numbers, rows, len(self.phrase)) * (on_street[:, None] | is_announced)
         is_address = (numbered > given + 0.1).any(axis=1)
         given = np.maximum(given, numbered)
         has_head = _having([clue for clue in clues if clue.head], rows) | is_address
@@ -169,6 +173,12 @@ class Readings:
         """Return the places whose tags account for any of the words, however few."""
         rows = np.unique(np.concatenate([np.empty(0, dtype=int), *(clue.rows for clue in self._clues)]))
         return Described(rows, _DETAILS_WORTH * self._share(support(self._clues, rows, len(self.phrase))))
+
+    def _is_a_list(self) -> bool:
+        """Tell "pubs and bars", which are two kinds, from "coffee and donut shop", which is one."""
+        words = self.phrase.words
+        ends = {mention.end for mention in self.phrase.mentions}
+        return any(words[end : end + 1] == ("and",) and words[end - 1].endswith("s") for end in ends)
 
     def _share(self, given: np.ndarray) -> np.ndarray:
         # A linking word that nothing accounts for costs next to nothing.

@@ -16,13 +16,14 @@ from waysay.landmarks.resolver.finder import Finder
 from waysay.landmarks.resolver.fit import fit
 from waysay.landmarks.resolver.grammar import Quantified, quantify, without_article
 from waysay.landmarks.resolver.index import Index, build_index, index_version
-from waysay.landmarks.resolver.lookup import Lookup, ambiguity, candidates_of
+from waysay.landmarks.resolver.lookup import Lookup
 from waysay.landmarks.resolver.meaning import Meanings
+from waysay.landmarks.resolver.refusals import ambiguous, not_found
 from waysay.landmarks.resolver.selection import Match, Selection
 from waysay.landmarks.resolver.words import fold
 
 LONGEST_PHRASE, MOST_WORDS = 300, 30
-_WORTH_SUGGESTING = 0.45
+_NAME_OF_A_CHAIN = 0.85
 _MEANING_WEIGHT = 0.3
 
 
@@ -110,26 +111,21 @@ class Resolver:
             refusal.phrase = phrase
             raise
         if not found:
-            raise self._not_found(text, phrase)
+            raise not_found(phrase, self._alike(text, by_meaning=False))
         if found.rivals and not said.each:
-            raise ambiguity(found, phrase)
+            raise ambiguous(phrase, found)
         return Resolution(tuple(found.matches()), said.each, said.another, found.describe(each=said.each))
 
     def _select(self, text: str, lookup: Lookup) -> tuple[Selection | None, Quantified]:
         said = quantify(without_article(text))
-        if said.each or said.another:
-            whole = lookup.plain(text)
-            if not (whole and whole.is_named and whole.scores[0] > 0.85):  # as "All Saints" is
-                return replace(lookup, every=said.each).select(said.text), said
-        return lookup.select(text), Quantified(text)
-
-    def _not_found(self, text: str, phrase: str) -> NotFound:
-        alike = self._alike(text, by_meaning=False)
-        candidates = candidates_of(alike.keep(alike.scores >= _WORTH_SUGGESTING), 3)
-        advice = "Check the name, or use a map that covers it."
-        if candidates:
-            advice = f"The closest is {candidates[0]['description']}."
-        return NotFound(f'Nothing on this map fits "{text}". {advice}', phrase=phrase, candidates=candidates)
+        whole = lookup.plain(text) if said.each or said.another else None
+        if not (said.each or said.another) or (
+            whole and not whole.remark
+        ):  # "All Saints", "second hand shop"
+            return lookup.select(text), Quantified(text)
+        found = replace(lookup, every=said.each).select(said.text)
+        is_fragment = found and found.is_named and found.scores[0] < _NAME_OF_A_CHAIN
+        return None if is_fragment else found, said
 
     def _alike(self, text: str, *, by_meaning: bool) -> Selection:
         """Score every place by the words that it accounts for and, if asked, by cosine similarity."""

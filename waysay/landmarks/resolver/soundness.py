@@ -23,12 +23,16 @@ _PREMISES = {"building", "shop", "store", "centre", "office"}
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    """That a phrase names a place of some `family`. `by_tags` is how well its tags give each word."""
+    """That a phrase names a place of some `family`. `by_tags` is how well its tags give each word.
+
+    `has_kind` is false for a place that is tagged as no more than a building.
+    """
 
     phrase: Phrase
     name: Alignment
     by_tags: np.ndarray
     family: str
+    has_kind: bool
 
     def is_sound(self, other_names: Sequence[Alignment]) -> bool:
         """Weigh the claim. `other_names` are all that share words with the phrase."""
@@ -41,12 +45,16 @@ class Claim:
         known = phrase.essential & (given > 0)
         if not name.said[phrase.essential].any() or self._changes_street_type():
             return False
-        if np.average(given[known], weights=phrase.weights[known]) < LEAST_LIKENESS:
+        if _mean(given, phrase.weights * known) < LEAST_LIKENESS:
             return False
-        if 0 < self._telling.max(initial=0) < _LEAST_TELLING_LIKENESS:
+        telling = self._telling
+        if (telling if len(telling) else name.said[phrase.essential]).max() < _LEAST_TELLING_LIKENESS:
             return False  # the commonplace words match, but the one that matters barely does
         if (known != phrase.essential).any():
             return self._is_embellished(given, other_names)
+        before_name = slice(int(name.said.nonzero()[0][0]))
+        if given[before_name][phrase.essential[before_name]].min(initial=1) < 0.6:
+            return False  # "Flower Power" is not the shop called Power
         return name.is_whole or self._is_shortened(given)
 
     @property
@@ -88,6 +96,8 @@ class Claim:
             return False
         if (STREET_TYPES | COMPASS).issuperset(phrase.stems_at(essential)):
             return False
+        if name.lacks_telling_word and in_name[-1] and len(said) == 1 < essential.sum():
+            return False  # "Pizza Express" is not Sky Express, though that sells pizza
         is_enough = essential.sum() > 1 or name.has_last_word
         return is_enough and bool(only_in_name.any() or in_name[essential].all())
 
@@ -95,21 +105,34 @@ class Claim:
         """Whether the phrase is a name with a little added, as in "Dale F. Halton Theater"."""
         phrase, name = self.phrase, self.name
         extra = phrase.essential & (given == 0)
-        if self.family in _EPONYMS or name.disorder or not self._is_harmless(extra, other_names):
+        if not self._is_harmless(extra, other_names):
             return False
         telling = name.said * phrase.weights > COMMON_WEIGHT
         if len("".join(phrase.stems_at(telling))) < 4 or name.said[telling].min() < 0.8:
             return False
-        # A word in the place of one of the name's own makes it another name: "Mott Street Dental".
-        if name.lacks_telling_word and phrase.weights[extra].max() > COMMON_WEIGHT:
+        # Where the writer uses capitals, words without them describe the place and are no part of its name.
+        is_remark = not phrase.capitalised.isdisjoint(phrase.words_at(telling))
+        is_remark &= phrase.capitalised.isdisjoint(phrase.words_at(extra))
+        if self.family in _EPONYMS and not (is_remark and self.by_tags.any()):
             return False
-        if not name.is_whole and any(extra[each.start : each.end].all() for each in phrase.mentions):
+        if not is_remark and self._could_be_another_name(extra):
             return False
         told = (given * phrase.weights)[phrase.essential]
-        is_enough = name.coverage > 0.75 or (name.coverage > 0.45 and (told > COMMON_WEIGHT).sum() > 1)
+        is_unique = phrase.weights[telling].max() > 0.95
+        least_coverage = 0.45 if (is_remark and is_unique) or (told > COMMON_WEIGHT).sum() > 1 else 0.75
         is_initial = np.array([len(word) == 1 for word in phrase.words])
         ignored = phrase.weights[extra & ~is_initial].sum()
-        return is_enough and ignored < min(told.sum() - 0.05, _MOST_IGNORED_WEIGHT)
+        return name.coverage > least_coverage and ignored < min(
+            told.sum() + (0.05 if is_remark else -0.05), _MOST_IGNORED_WEIGHT
+        )
+
+    def _could_be_another_name(self, extra: np.ndarray) -> bool:
+        """Whether extra words stand in for the name's own, or give it another kind: "Bryant Park Hotel"."""
+        phrase, name = self.phrase, self.name
+        if name.disorder or (name.lacks_telling_word and phrase.weights[extra].max() > COMMON_WEIGHT):
+            return True
+        has_kind = any(extra[each.start : each.end].all() for each in phrase.mentions)
+        return has_kind and (self.has_kind or not name.is_whole)
 
     def _is_harmless(self, extra: np.ndarray, other_names: Sequence[Alignment]) -> bool:
         """Whether words can be passed over: they are no number, other place or piece of the command."""
@@ -127,4 +150,8 @@ class Claim:
         if extra[-1] and len(phrase.words[-1]) == 1:
             return False  # "Hall B"
         telling = extra & (phrase.weights > COMMON_WEIGHT)
-        return not any(other.coverage > 0.6 and (other.said[telling] > 0.95).any() for other in other_names)
+        return not any(other.coverage > 0.75 and (other.said[telling] > 0.95).any() for other in other_names)
+
+
+def _mean(values: np.ndarray, weights: np.ndarray) -> float:
+    return float(values @ weights / weights.sum())

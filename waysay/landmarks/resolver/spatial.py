@@ -136,7 +136,10 @@ def _within(subject: Selection, anchor: BaseGeometry, reach_m: float) -> tuple[S
     west, south, east, north = anchor.bounds
     box = (west - reach_m, south - reach_m, east + reach_m, north + reach_m)
     subject = subject.keep(np.isin(subject.rows, subject.table.rows_in(box)))
-    distances_m = shapely.distance(_shapes(subject), anchor)
+    tree, distances_m = shapely.STRtree(shapely.get_parts(anchor)), np.full(len(subject), np.inf)
+    if len(subject):
+        (found, _), nearest_m = tree.query_nearest(_shapes(subject), reach_m + _SAME_M, return_distance=True)
+        distances_m[found] = nearest_m
     return subject.keep(distances_m <= reach_m), distances_m[distances_m <= reach_m]
 
 

@@ -52,12 +52,16 @@ _VALUE_WORDINGS = {
     "building:levels": ("{} storey", "{} floor", "{} level"),
     "roof:shape": ("{} roof",),
     "roof:material": ("{} roof",),
+    "addr:floor": ("{} floor",),
+    "voltage": ("{} volt",),
+    "delivery": ("delivery", "delivers"),
     "wheelchair": ("wheelchair accessible", "wheelchair access"),
     "takeaway": ("takeaway", "takeout"),
     "drive_through": ("drive through", "drive thru"),
     "internet_access": ("internet access", "wifi"),
     "fee": ("paid", "fee"),
 }
+_ALWAYS_OPEN = ("24/7", "open 24/7", "24 hour", "open 24 hours")
 _LONGEST_VALUE = 120
 _KNOWN_BY_INITIALS = {"learning", "culture", "health", "civic"}
 
@@ -93,7 +97,7 @@ def _read_tag(key: str, value: str) -> tuple[tuple[Role, str], ...]:
     if key.endswith("wikipedia"):
         return ((Role.RARE_NAME if key == "wikipedia" else role, re.sub(r"^\w+:|[(#,].*", "", value)),)
     if key == "opening_hours":
-        return ((role, "open 24/7"), (role, "open 24 hours")) if value == "24/7" else ()
+        return tuple((role, text) for text in _ALWAYS_OPEN) if value == "24/7" else ()
     if role == Role.DETAIL and value in ("yes", "no"):
         sayings = _VALUE_WORDINGS.get(key, (key.rpartition(":")[2],))
         return tuple((role, saying if value == "yes" else f"no {saying}") for saying in sayings)

@@ -27,7 +27,7 @@ _SPELLINGS = (
     "colour:color grey:gray storey:story building:bldg university:univ department:dept company:co "
     "international:intl national:natl junior:jr senior:sr brother:bros apartment:apt,apts station:stn "
     "market:mkt association:assn,assoc headquarter:hq corporation:corp limited:ltd precinct:pct "
-    "block:blk through:thru mr:mister doughnut:donut number:num,nr 2:ii 3:iii 4:iv"
+    "no:non block:blk through:thru mr:mister doughnut:donut number:num,nr 2:ii 3:iii 4:iv"
 )
 _STANDARD = {
     **{word: str(n) for words in (_UNITS, _ORDINALS) for n, word in enumerate(words.split(), 1)},
@@ -100,7 +100,9 @@ ARTICLES = _set("the a an")
 LINKING = ARTICLES | _stems(
     "of on at in by and with for from to that which is are its has have called named known as located "
     "situated found operated run owned managed serving serves selling sells offering offers specializing "
-    "along inside within where whose de la le del di da du des el der van von d l inc llc ltd"
+    "also aka accepts accepting provides providing features featuring friendly "
+    "along inside within where whose "
+    "de la le del di da du des el der van von d l inc llc ltd"
 )
 
 # These may be said of nearly any place, so a place need not account for them.
@@ -108,7 +110,7 @@ VAGUE = _stems(
     "place spot joint location site area venue building shop store centre branch chain brand franchise "
     "outlet business company establishment facility complex local nearby public community style cuisine "
     "food office service number address code zip postcode postal ref reference network operator "
-    "grounds premises built capacity religion denomination available"
+    "seller vendor grounds premises built capacity religion denomination available"
 )
 
 STREET_TYPES = _stems(

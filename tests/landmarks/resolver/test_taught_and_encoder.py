@@ -1,0 +1,47 @@
+import subprocess
+import sys
+
+import pytest
+import shapely
+
+from tests.landmarks.scenes import lon_lat
+from waysay.errors import BadInput
+from waysay.landmarks import load_map, taught
+from waysay.landmarks.resolver import Resolver
+
+
+def test_taught_places_win_over_the_map(town_file, tmp_path, monkeypatch):
+    monkeypatch.setenv("WAYSAY_DATA_DIR", str(tmp_path))
+    for name, xy in {"the landing pad": (-340, 90), "park": (10, 10), "Montien": (20, 20)}.items():
+        taught.teach(name, shapely.Point(lon_lat(*xy)))
+    resolver = Resolver(load_map(town_file))
+
+    def ids(phrase):
+        return [match.place.id for match in resolver.resolve(phrase).matches]
+
+    assert ids("landing pad") == ids("landng pad") == ["taught/the landing pad"]
+    assert ids("park") == ["taught/park"]
+    assert ids("montien") == ["taught/Montien"]
+    assert ids("pharmacy near the landing pad") == ids("Walgreens")
+
+
+def test_a_later_run_needs_no_hub(town, town_file):
+    town.resolve("somewhere to buy roses")
+    script = (
+        "import sys; sys.modules['huggingface_hub'] = None\n"
+        "from waysay.landmarks import load_map\n"
+        "from waysay.landmarks.resolver import Resolver\n"
+        "print(Resolver(load_map(sys.argv[1])).resolve('somewhere to buy roses').description)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script, town_file], capture_output=True, text=True, timeout=120
+    )
+    assert done.stdout == "Blooms (florist)\n", done.stderr
+
+
+def test_any_sentence_transformer_can_be_the_encoder(town_file, tmp_path):
+    pytest.importorskip("sentence_transformers")
+    resolver = Resolver(load_map(town_file), "sentence-transformers/all-MiniLM-L6-v2")
+    assert resolver.rank("a quiet room full of novels", 1)[0].place.name == "Rockefeller Library"
+    with pytest.raises(BadInput, match="Cannot load the encoder"):
+        Resolver(load_map(town_file), str(tmp_path))
