@@ -14,7 +14,7 @@ from waysay.export.colours import COLOURS
 from waysay.export.labels import Labels, label_of
 from waysay.export.shapes import fill
 from waysay.export.sheet import Role, Sheet
-from waysay.planner import NO_ZONES
+from waysay.planner import NO_ZONES, Regions
 from waysay.planner.limits import limits_of
 from waysay.planner.obstacles import obstacles_of
 
@@ -35,8 +35,8 @@ def _tinted(colour: str, opacity: float, **style: Any) -> dict[str, Any]:
 def draw_areas(axes: Axes, sheet: Sheet, view: BaseGeometry) -> list[Artist]:
     """Draw each kind of area that is in view, and return their entries in the key."""
     layers = [
-        ("Too tall", _too_tall(sheet, view), {"facecolor": COLOURS["obstacle"], "linewidth": 0}),
-        ("No-go zone", _limits(sheet, view), _tinted("limit", 0.12, hatch="\\\\\\")),
+        ("Too tall", too_tall(sheet, view), {"facecolor": COLOURS["obstacle"], "linewidth": 0}),
+        ("No-go zone", limits(sheet, view), _tinted("limit", 0.12, hatch="\\\\\\")),
         ("Also named", _regions(sheet, "other", view), _tinted("other", 0.2, linestyle=(0, (3, 2)))),
         ("Keep out", _regions(sheet, "avoid", view), _tinted("avoid", 0.13, hatch="////")),
         ("Visit", _regions(sheet, "visit", view), _tinted("visit", 0.28)),
@@ -63,20 +63,21 @@ def label_avoided(sheet: Sheet, view: BaseGeometry, labels: Labels) -> None:
                 written.add(name)
 
 
+def region_in(regions: Regions, phrase: str, view: BaseGeometry) -> list[BaseGeometry]:
+    """Return what is in view of the region against which a route was checked."""
+    rows = regions.rows_near(phrase, view)
+    if len(rows) <= _MOST_REGIONS:
+        return [shapely.union_all(regions.parts(phrase, rows))]
+    return list(shapely.buffer(regions.footprints(phrase)[rows], 1, quad_segs=1))
+
+
 def _regions(sheet: Sheet, role: Role, view: BaseGeometry) -> Sequence[BaseGeometry]:
-    """Return the regions against which the route was checked."""
-    regions, shapes = sheet.route.regions, []
-    for phrase in sheet.places:
-        if phrase in regions and sheet.role(phrase) == role:
-            rows = regions.rows_near(phrase, view)
-            if len(rows) <= _MOST_REGIONS:
-                shapes.append(shapely.union_all(regions.parts(phrase, rows)))
-            else:
-                shapes += list(shapely.buffer(regions.footprints(phrase)[rows], 1, quad_segs=1))
-    return shapes
+    regions = sheet.route.regions
+    phrases = [phrase for phrase in sheet.places if phrase in regions and sheet.role(phrase) == role]
+    return [shape for phrase in phrases for shape in region_in(regions, phrase, view)]
 
 
-def _too_tall(sheet: Sheet, view: BaseGeometry) -> Sequence[BaseGeometry]:
+def too_tall(sheet: Sheet, view: BaseGeometry) -> Sequence[BaseGeometry]:
     """Return what the drone may not cross at its height, which explains most of its turns."""
     if sheet.profile is None or not sheet.profile.flies:
         return []
@@ -86,7 +87,8 @@ def _too_tall(sheet: Sheet, view: BaseGeometry) -> Sequence[BaseGeometry]:
     return list(obstacles.shapes(obstacles.near(view, 0, tall)))
 
 
-def _limits(sheet: Sheet, view: BaseGeometry) -> Sequence[BaseGeometry]:
+def limits(sheet: Sheet, view: BaseGeometry) -> Sequence[BaseGeometry]:
+    """Return the user's zones and the distances kept round sensitive sites, merged."""
     return [shapely.union_all(list(_limit_outlines(sheet, view)))]
 
 

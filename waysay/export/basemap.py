@@ -33,34 +33,41 @@ _LAYERS: dict[str, dict[str, set[str]]] = {
     "path": {"highway": {"bridleway", "cycleway", "footway", "path", "steps"}},
     "rail": {"railway": {"light_rail", "rail", "subway"}},
 }  # fmt: skip
-_ROAD_WIDTHS_M = {"lane": 4, "road": 8, "main road": 12}
+ROAD_WIDTHS_M = {"lane": 4, "road": 8, "main road": 12}
+
+
+def layers_in(city: Map, view: BaseGeometry) -> dict[str, np.ndarray]:
+    """Return the geometries whose boxes meet a rectangle, by layer, such as "sea" or "building"."""
+    stored = city.cached(
+        _CACHE_NAME, lambda: {"layers": np.array([_layer(each.tags) for each in city.features])}
+    )
+    rows = city.features.rows_in(view.bounds)
+    shapes, names = city.features.geometries[rows], stored["layers"][rows]
+    layers = {name: shapes[names == name] for name in (*_LAYERS, "building")}
+    return {"sea": _sea(layers.pop("coast"), view.intersection(city.area)), **layers}
 
 
 def draw_basemap(axes: Axes, city: Map, view: BaseGeometry, points_per_m: float) -> None:
     """Draw what lies in a rectangle, and grey out what is not mapped."""
-    names = city.cached(
-        _CACHE_NAME, lambda: {"layers": np.array([_layer(each.tags) for each in city.features])}
-    )
-    rows = city.features.rows_in(view.bounds)
-    shapes, layers = city.features.geometries[rows], names["layers"][rows]
+    layers = layers_in(city, view)
     detail = min(1.0, points_per_m * 1.5)
 
     axes.set_facecolor(COLOURS["land"])
-    fill(axes, _sea(shapes[layers == "coast"], view.intersection(city.area)), facecolor=COLOURS["water"])
-    fill(axes, shapes[layers == "green"], facecolor=COLOURS["green"])
-    fill(axes, shapes[layers == "water"], facecolor=COLOURS["water"])
-    stroke(axes, shapes[layers == "stream"], edgecolor=COLOURS["water"], linewidth=max(0.6, 4 * points_per_m))
-    stroke(axes, shapes[layers == "rail"], edgecolor=COLOURS["rail"], linewidth=0.6 * detail)
+    fill(axes, layers["sea"], facecolor=COLOURS["water"])
+    fill(axes, layers["green"], facecolor=COLOURS["green"])
+    fill(axes, layers["water"], facecolor=COLOURS["water"])
+    stroke(axes, layers["stream"], edgecolor=COLOURS["water"], linewidth=max(0.6, 4 * points_per_m))
+    stroke(axes, layers["rail"], edgecolor=COLOURS["rail"], linewidth=0.6 * detail)
     if detail > 0.2:
-        for layer, width_m in _ROAD_WIDTHS_M.items():
+        for layer, width_m in ROAD_WIDTHS_M.items():
             width = width_m * points_per_m + 0.8 * detail
-            stroke(axes, shapes[layers == layer], edgecolor=COLOURS["road edge"], linewidth=width)
-        stroke(axes, shapes[layers == "path"], edgecolor=COLOURS["path"], linewidth=0.45 * detail)
-    for layer, width_m in _ROAD_WIDTHS_M.items():
+            stroke(axes, layers[layer], edgecolor=COLOURS["road edge"], linewidth=width)
+        stroke(axes, layers["path"], edgecolor=COLOURS["path"], linewidth=0.45 * detail)
+    for layer, width_m in ROAD_WIDTHS_M.items():
         width = max(width_m * points_per_m, width_m / 12)
-        stroke(axes, shapes[layers == layer], edgecolor=COLOURS["road"], linewidth=width)
+        stroke(axes, layers[layer], edgecolor=COLOURS["road"], linewidth=width)
     outline = {"edgecolor": COLOURS["building edge"], "linewidth": 0.45 * detail} if detail > 0.4 else {}
-    fill(axes, shapes[layers == "building"], facecolor=COLOURS["building"], **outline)
+    fill(axes, layers["building"], facecolor=COLOURS["building"], **outline)
     fill(axes, view.difference(city.area), facecolor=COLOURS["unmapped"], alpha=0.8)
 
 

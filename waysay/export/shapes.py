@@ -13,7 +13,7 @@ _MOST_VECTOR_POINTS = 60_000
 
 def fill(axes: Axes, geometries: Any, **style: Any) -> None:
     """Draw the polygons among some geometries, with their holes."""
-    polygons = shapely.orient_polygons(_parts(geometries, dimensions=2))
+    polygons = shapely.orient_polygons(parts(geometries, dimensions=2))
     _draw(axes, shapely.get_rings(polygons), closed=True, style={"linewidth": 0, **style})
 
 
@@ -21,13 +21,14 @@ def stroke(axes: Axes, geometries: Any, **style: Any) -> None:
     """Draw the lines among some geometries."""
     _draw(
         axes,
-        _parts(geometries, dimensions=1),
+        parts(geometries, dimensions=1),
         closed=False,
         style={"fill": False, "capstyle": "round", **style},
     )
 
 
-def _parts(geometries: Any, *, dimensions: int) -> np.ndarray:
+def parts(geometries: Any, *, dimensions: int) -> np.ndarray:
+    """Return the single points (0), lines (1) or polygons (2) among some geometries."""
     shapes = np.atleast_1d(np.asarray(geometries, dtype=object))
     while (several := shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOINT).any():
         shapes = np.concatenate([shapes[~several], shapely.get_parts(shapes[several])])
