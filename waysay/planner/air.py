@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -10,14 +11,15 @@ from shapely.geometry.base import BaseGeometry
 from waysay.planner.keepout import Keepout, can_leave, outlines_near, too_near
 from waysay.planner.shapes import distances, polygons, ring_points, segments
 from waysay.planner.space import Legs, Site, Walls
-from waysay.planner.visibility import shortest_paths
+from waysay.planner.visibility import Owner, Tangents
 
-_SPACING_M = 4.0
-_MOST_PER_RING = 250
+_SPACING_M = 4.5
+_MOST_PER_RING, _MOST_PER_CELL = 200, 1_500
 _SITE_SIZE = 20
 _OFF_OUTLINE_M = 0.02
 _LONGEST_ENTRANCE_M = 30.0
-_FIRST_PAD_M = 10.0
+_FIRST_PAD_M, _MOST_PAD_M = 10.0, 60.0
+_CLOSE_TURNS_M, _MOST_ADDED_M = 12.0, 0.35
 _HOPS_PER_POINT = 2
 
 
@@ -29,6 +31,8 @@ class Air:
 
     def __init__(self, keepouts: Sequence[Keepout]):
         self.keepouts = keepouts
+        self._tangents = Tangents()
+        self._met: dict[Keepout, np.ndarray] = {}
 
     def entrance(self, point: np.ndarray, walls: Walls) -> np.ndarray | None:
         keepouts, here = [*self.keepouts, *walls], shapely.points(point)
@@ -40,41 +44,57 @@ class Air:
         return ends[distances(point[None], ends).argmin()] if len(ends) else None
 
     def stops(self, core: BaseGeometry) -> list[np.ndarray]:
-        groups = []
-        for ring in shapely.get_rings(polygons(self._free(core, self.keepouts))):
-            points = ring_points(ring, max(_SPACING_M, ring.length / _MOST_PER_RING))
+        rings, groups = shapely.get_rings(polygons(self._free(core, self.keepouts))), []
+        spacing_m = max(_SPACING_M, shapely.length(rings).sum() / _MOST_PER_CELL)
+        for ring in rings:
+            points = ring_points(ring, max(min(spacing_m, ring.length / 6), ring.length / _MOST_PER_RING))
             groups += np.array_split(points, math.ceil(len(points) / _SITE_SIZE))
         return groups
 
     def legs(self, first: Site, second: Site, walls: Walls) -> Legs:
-        sources, targets = first.points, second.points
-        keepouts = [*self.keepouts, *walls]
-        legs = Legs(distances(sources, targets), lambda i, j: np.array([sources[i], targets[j]]))
-        used = np.concatenate([sources, targets])
-        swept = shapely.multipoints(used).convex_hull
-        known = [np.zeros(len(keepout.shapes), dtype=bool) for keepout in keepouts]
-        solid, pad_m = shapely.Polygon(), _FIRST_PAD_M
-        while len(used):
-            hull = shapely.multipoints(used.reshape(-1, 2)).convex_hull
-            shapely.prepare(swept)
-            in_the_way, found = False, []
-            for keepout, seen in zip(keepouts, known, strict=True):
-                rows = keepout.tree.query(hull.buffer(1.1 * keepout.extent_m + pad_m, 2), "intersects")
-                rows = rows[~seen[rows]]
-                seen[rows] = True
-                found.append(rows)
-                in_the_way = (
-                    in_the_way or shapely.dwithin(swept, keepout.shapes[rows], keepout.distance_m).any()
-                )
-            if not in_the_way:
-                break
-            new = [keepout.outlines(rows) for keepout, rows in zip(keepouts, found, strict=True)]
-            solid = shapely.union_all(np.concatenate([[solid], *new]))
-            legs, used = shortest_paths(sources, targets, solid)
-            swept = shapely.multilinestrings(used) if len(used) else swept
+        sources, targets, pad_m = first.points, second.points, _FIRST_PAD_M
+        swept = shapely.multipoints(np.concatenate([sources, targets])).convex_hull
+        if self._tangents.is_empty(walls) and not self._meet(swept, walls, pad_m):
+            return Legs(distances(sources, targets), lambda i, j: np.array([sources[i], targets[j]]))
+        while True:
+            legs, used = self._tangents.shortest(first, second, walls)
+            if not len(used) or not self._meet(shapely.multilinestrings(used), walls, pad_m):
+                return replace(legs, path=lambda i, j, path=legs.path: self._squared(path(i, j), walls))
             # In a maze, look farther each time, rather than find the obstacles one by one.
-            pad_m *= 1.7
-        return legs
+            pad_m = min(2 * pad_m, _MOST_PAD_M)
+
+    def _meet(self, swept: BaseGeometry, walls: Walls, pad_m: float) -> bool:
+        """If anything new is in the way of some paths, take in all that is near them, and return True."""
+        hull, found = swept.convex_hull, {}
+        shapely.prepare(swept)
+        for keepout in (*self.keepouts, *walls):
+            rows = keepout.near(hull, keepout.distance_m + pad_m)
+            met = self._met.setdefault(keepout, np.zeros(len(keepout.shapes), dtype=bool))
+            if len(rows := rows[~met[rows]]):
+                found[keepout] = rows
+        if not any(shapely.dwithin(swept, k.shapes[rows], k.distance_m).any() for k, rows in found.items()):
+            return False
+        outlines: dict[Owner, list[BaseGeometry]] = {}
+        for keepout, rows in found.items():
+            rows = rows[shapely.dwithin(swept, keepout.shapes[rows], keepout.distance_m + pad_m)]
+            self._met[keepout][rows] = True
+            outlines.setdefault(keepout if keepout in walls else None, []).extend(keepout.outlines(rows))
+        for owner, shapes in outlines.items():
+            if shapes:
+                self._tangents.add(np.array(shapes), owner)
+        return True
+
+    def _squared(self, path: np.ndarray, walls: Walls) -> np.ndarray:
+        """Replace two turns that are close together by one, where their legs meet, if there is room."""
+        points = list(path[:3])
+        for following in path[3:]:
+            a, b, c = points[-3:]
+            if (corner := _meeting_point(a, b, c, following)) is not None and not too_near(
+                np.array([shapely.linestrings([b, corner, c])]), [*self.keepouts, *walls]
+            ).any():
+                points[-2:] = [corner]
+            points.append(following)
+        return np.array(points)
 
     def hops(self, first: Site, second: Site, longest_m: float) -> list[tuple[int, int, np.ndarray]]:
         lengths_m = distances(first.points, second.points)
@@ -93,3 +113,14 @@ class Air:
         if not len(outlines):
             return area
         return area.difference(shapely.union_all(outlines)).buffer(-_OFF_OUTLINE_M, join_style="mitre")
+
+
+def _meeting_point(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray | None:
+    """Return where the legs a-b and c-d meet when prolonged, if going there costs next to nothing."""
+    gap_m, legs = math.dist(b, c), np.column_stack([b - a, c - d])
+    if gap_m > _CLOSE_TURNS_M or abs(np.linalg.det(legs)) < 1e-6:
+        return None
+    beyond_b, before_c = np.linalg.solve(legs * [1, -1], c - b)
+    corner = b + beyond_b * (b - a)
+    cheap = math.dist(b, corner) + math.dist(corner, c) - gap_m < _MOST_ADDED_M
+    return corner if beyond_b > 0 and before_c > 0 and cheap else None

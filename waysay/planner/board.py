@@ -36,7 +36,8 @@ class Board:
         self._gates: dict[tuple[Site, Site], list[Gate]] = {}
 
     def site_at(self, point: np.ndarray) -> Site:
-        return Site(point[None], self.cells.letter_at(point))
+        letter = self.cells.letter_at(point)
+        return Site(point[None], letter, tuple(n for n in self.cells.letters_near(point) if n != letter))
 
     def sites_for(self, automaton: Automaton, origin: Site, *, ends_anywhere: bool) -> list[Site]:
         """Return the sites at which stopping can matter."""

@@ -42,9 +42,9 @@ class Cells:
     def letter_at(self, point: np.ndarray) -> int:
         return int(shapely.distance(self.shapes, shapely.points(point)).argmin())
 
-    def is_deep(self, point: np.ndarray) -> bool:
-        """Tell whether a point is so far into its cell that a vehicle sent there is sure to be in it."""
-        return bool(shapely.dwithin(self.shapes, shapely.points(point), self.margin_m).sum() == 1)
+    def letters_near(self, point: np.ndarray) -> list[int]:
+        """Return the letters of the cells that a vehicle sent to a point might turn out to be in."""
+        return np.flatnonzero(shapely.dwithin(self.shapes, shapely.points(point), self.margin_m)).tolist()
 
     def core(self, letter: int, within: BaseGeometry | None = None) -> BaseGeometry:
         """Return the part of a cell that is deep enough for a stop."""

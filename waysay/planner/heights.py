@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from waysay.landmarks.reading.tags import is_building
+
 Tags = Mapping[str, str]
 
 _FOOT_M = 0.3048
@@ -103,10 +105,6 @@ def parse_length(text: str) -> float | None:
         for found in _LENGTH.finditer(text)
     ]
     return max(lengths, default=None) or None
-
-
-def is_building(tags: Tags) -> bool:
-    return tags.get("building", "no") != "no" or tags.get("building:part", "no") != "no"
 
 
 def is_spired(tags: Tags) -> bool:

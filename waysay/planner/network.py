@@ -13,8 +13,9 @@ from waysay.planner.access import may_pass, may_use
 from waysay.planner.keepout import Keepout
 from waysay.planner.shapes import segments
 
-_CACHE_NAME = "planner-network-v1"
+_CACHE_NAME = "planner-network-v2"
 _FIRST_LOOK_M = 20.0
+_INSIDE_M = 5.0
 # A start is joined to the largest piece of the network among those that are about as near as any.
 _ABOUT_AS_NEAR_M = 25.0
 _SCRAP_M = 300.0
@@ -80,12 +81,13 @@ def _build(city: Map) -> dict[str, np.ndarray]:
     ends = np.concatenate([np.empty((0, 2, 2)), *(np.stack([w.xy[:-1], w.xy[1:]], axis=1) for w in ways)])
     level = [way.tags.get("tunnel", "no") == "no" == way.tags.get("bridge", "no") for way in ways]
     in_the_open = np.repeat(level, [len(way.xy) - 1 for way in ways]).astype(bool)
-    shapely.prepare(city.area)
     _, distinct = np.unique(np.sort(ids, axis=1), axis=0, return_index=True)
-    kept = distinct[shapely.intersects(city.area, shapely.linestrings(ends[distinct]))]
-    ids, ends = ids[kept].ravel(), ends[kept].reshape(-1, 2)
-    # Each edge at a barrier gets a node of its own there: it leads up to the barrier and no farther.
-    shut = np.isin(ids, [node for node, tags in city.barriers.items() if not may_pass(tags)])
+    cut, source = _clipped(shapely.linestrings(ends[distinct]), city.area.buffer(-_INSIDE_M))
+    kept = distinct[source]
+    # An edge that is cut short, or that meets a barrier, gets a node of its own: it leads no farther.
+    shut = np.isin(ids[kept], [node for node, tags in city.barriers.items() if not may_pass(tags)])
+    shut = (shut | (cut != ends[kept]).any(axis=2)).ravel()
+    ids, ends = ids[kept].ravel(), cut.reshape(-1, 2)
     keys = np.c_[ids, np.where(shut, np.arange(len(ids)), -1)]
     _, first, numbers = np.unique(keys, axis=0, return_index=True, return_inverse=True)
     nodes, edges = ends[first], numbers.reshape(-1, 2)
@@ -100,3 +102,13 @@ def _build(city: Map) -> dict[str, np.ndarray]:
         "piece": np.argsort(order)[piece],
         "piece_m": piece_m[order],
     }
+
+
+def _clipped(lines: np.ndarray, area: BaseGeometry) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ends of the pieces of some segments that lie in an area, and which segment each is of."""
+    shapely.prepare(area)
+    crossing = ~shapely.covers(area, lines)
+    lines[crossing] = shapely.intersection(lines[crossing], area)
+    pieces, source = shapely.get_parts(lines, return_index=True)
+    real = ~crossing[source] | (shapely.length(pieces) > 0)
+    return shapely.get_coordinates(pieces[real]).reshape(-1, 2, 2), source[real]

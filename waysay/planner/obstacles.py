@@ -9,7 +9,8 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from waysay.landmarks import Map, Place, Terrain
-from waysay.planner.heights import Height, Tags, from_neighbours, height_of, is_building
+from waysay.landmarks.reading.tags import is_building
+from waysay.planner.heights import Height, Tags, from_neighbours, height_of
 from waysay.planner.keepout import Keepout
 
 _CACHE_NAME = "planner-obstacles-v1"

@@ -102,7 +102,8 @@ def _lowest(problem: Problem, heights_m: Sequence[float], tight: bool) -> tuple[
     def at(height_m: float) -> Course | None:
         return solve((problem.obstacles_at(height_m),) if problem.profile.flies else ())
 
-    if not at(heights_m[0]) and not at(heights_m[-1]):
+    # The first height nearly always works, unless it is so late that tight margins are being tried.
+    if not any(map(at, heights_m[-1:] if tight else (heights_m[0], heights_m[-1]))):
         return None
     lowest = (
         0 if at(heights_m[0]) else bisect_left(heights_m, True, 1, key=lambda height_m: bool(at(height_m)))

@@ -8,9 +8,9 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from waysay.landmarks import Map, Place, Position
-from waysay.logic import START, Formula, all_of, always, prop
+from waysay.logic import START, TRUE, Formula, all_of, always, prop
 from waysay.logic.progression import normal_form
-from waysay.logic.rewriting import always_avoided, as_planned, destinations, followed, wanted
+from waysay.logic.rewriting import always_avoided, as_planned, destinations, followed, is_patrol, wanted
 from waysay.planner.air import Air
 from waysay.planner.board import Board
 from waysay.planner.cells import Cells
@@ -32,7 +32,7 @@ from waysay.profile import Profile
 
 #: The margin of a route that comes to rest at every waypoint, and so cuts no corner.
 TIGHT_MARGIN_M = 0.75
-_FEW_PLACES, _MOST_PLACES = 12, 300
+_FEW_PLACES, _MOST_PLACES = 12, 150
 _FARTHEST_LANDING_M, _LANDINGS_TRIED = 240.0, 12
 
 
@@ -53,6 +53,8 @@ class Problem:
             self.finish = "hold"
         self._avoidances: dict[str, Keepout] = {}
         self._cells: dict[tuple[tuple[str, ...], float, bool], Cells] = {}
+        self._spaces: dict[tuple[Keepout, ...], Space] = {}
+        self._boards: dict[tuple[Cells, Space], Board] = {}
 
     @cached_property
     def regions(self) -> Regions:
@@ -105,34 +107,49 @@ class Problem:
         finish: str | None = None,
         tight: bool = False,
     ) -> Course | None:
-        """Return the shortest course that keeps out of `keepouts`, for this formula and finish or for others."""
+        """Return the shortest course that keeps out of `keepouts`, by default for this formula and finish."""
         formula, avoided = _split_off_avoidances(formula or self.formula, destinations(self.task.formula))
-        keepouts = [*keepouts, *map(self.avoidance, avoided)]
-        history = [letter.intersection(formula.propositions) for letter in self.task.history]
-        centres = {phrase: self._centre(phrase) for phrase in formula.propositions}
+        keepouts = (*keepouts, *map(self.avoidance, avoided))
         margin_m = TIGHT_MARGIN_M if tight else self.profile.margin_m
 
         def landings(point: np.ndarray) -> np.ndarray:
             here = shapely.points(point)
-            return open_spots(self.city, self.profile, self.zones, here, _FARTHEST_LANDING_M, keepouts)[
-                :_LANDINGS_TRIED
-            ]
+            spots = open_spots(self.city, self.profile, self.zones, here, _FARTHEST_LANDING_M, keepouts)
+            return spots[:_LANDINGS_TRIED]
 
-        for shortlisted in (True, False) if self._kinds(formula) else (False,):
-            key = (formula.propositions, margin_m, shortlisted)
-            if key not in self._cells:
-                frame = self.city.area.envelope.buffer(100, join_style="mitre")
-                self._cells[key] = Cells(self._shapes(formula, shortlisted), frame, margin_m, history)
-            board = Board(self._cells[key], self._space(keepouts), self.inside)
+        def shortest(formula: Formula, shortlisted: bool) -> Course | None:
+            history = [letter.intersection(formula.propositions) for letter in self.task.history]
+            board = self._board(formula, keepouts, margin_m, shortlisted, history)
+            centres = {phrase: self._centre(phrase) for phrase in formula.propositions}
             tours = Tours(board, formula, self.start, self.home, history, centres)
-            if course := tours.shortest(finish or self.finish, landings):
-                return course
-        return None
+            return tours.shortest(finish or self.finish, landings)
 
-    def _space(self, keepouts: Sequence[Keepout]) -> Space:
-        if self.profile.flies:
-            return Air(keepouts)
-        return Ground(network_of(self.city), self._piece, keepouts, self.obstacles)
+        course, kinds = shortest(formula, True), self._kinds(formula)
+        if course or not kinds:
+            return course
+        # A longer list of places can help only if the rest of the command is possible without them.
+        rest = formula.substitute(lambda phrase: TRUE if phrase in kinds else prop(phrase))
+        return shortest(formula, False) if is_patrol(rest) or shortest(rest, True) else None
+
+    def _board(
+        self,
+        formula: Formula,
+        keepouts: tuple[Keepout, ...],
+        margin_m: float,
+        shortlisted: bool,
+        history: Sequence[frozenset[str]],
+    ) -> Board:
+        if (key := (formula.propositions, margin_m, shortlisted)) not in self._cells:
+            frame = self.city.area.envelope.buffer(100, join_style="mitre")
+            self._cells[key] = Cells(self._shapes(formula, shortlisted), frame, margin_m, history)
+        if keepouts not in self._spaces:
+            self._spaces[keepouts] = (
+                Air(keepouts)
+                if self.profile.flies
+                else Ground(network_of(self.city), self._piece, keepouts, self.obstacles)
+            )
+        cells, space = self._cells[key], self._spaces[keepouts]
+        return self._boards.setdefault((cells, space), Board(cells, space, self.inside))
 
     def _kinds(self, formula: Formula) -> list[str]:
         """Return the phrases with many places of which any will do. To leave some out can break nothing."""

@@ -22,6 +22,7 @@ from waysay.planner.space import Legs, Site, Walls
 _LAST_LEG_WEIGHT = 0.999
 _BETTER_M = 1e-3
 _CELLS_AT_ONCE = 100_000
+_MOST_POINTS_COMPARED = 1_500
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,9 @@ class Search:
         self._after = automaton.after[:, letters]
         self._harmless = automaton.harmless[:, letters]
         self._done = automaton.accepts[:, letters] & is_end
+        for number, site in enumerate(self._sites):
+            if site.nearby:
+                self._distrust(number, list(site.nearby))
         self._useful = (self._after != DEAD) & (
             self._done | (self._after != np.arange(len(self._after))[:, None])
         )
@@ -88,6 +92,12 @@ class Search:
             _, _, action, arguments = heapq.heappop(self._queue)
             if (arrival := action(*arguments)) is not None:
                 yield arrival
+
+    def _distrust(self, number: int, nearby: list[int]) -> None:
+        """Let a site that is only just in its cell count for no visit, and be no gate's far side."""
+        harmless, accepts = self._automaton.harmless, self._automaton.accepts
+        self._after[:, number] = np.where(self._harmless[:, number], np.arange(len(harmless)), DEAD)
+        self._done[:, number] &= (accepts[:, nearby] | ~harmless[:, nearby]).all(axis=1)
 
     def _lower_bounds_m(self) -> np.ndarray:
         """Solve the same problem backwards with straight lines between the sites' nearest points."""
@@ -183,9 +193,12 @@ def _extend(costs_m: np.ndarray, lengths_m: np.ndarray) -> np.ndarray:
 
 
 def _gaps_m(sites: Sequence[Site]) -> np.ndarray:
-    """Return the least straight distance between each two sites."""
+    """Return the least straight distance between each two sites, or with many, between their boxes."""
     points = np.concatenate([site.points for site in sites])
     firsts = np.cumsum([0, *(len(site.points) for site in sites[:-1])])
+    if len(points) > _MOST_POINTS_COMPARED:
+        low, high = np.minimum.reduceat(points, firsts), np.maximum.reduceat(points, firsts)
+        return np.hypot(*np.maximum(np.maximum(low[:, None] - high, low - high[:, None]), 0).T)
     gaps_m = np.zeros((len(sites), len(sites)))
     for number, (site, first) in enumerate(zip(sites, firsts, strict=True)):
         squares = (site.points[:, :1] - points[first:, 0]) ** 2 + (

@@ -18,6 +18,8 @@ class Site:
 
     points: np.ndarray
     letter: int
+    #: The other letters within the margin. A site has some only where the route has no choice, as at home.
+    nearby: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

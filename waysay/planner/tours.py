@@ -62,7 +62,7 @@ class Tours:
         if rest is None:
             return None
         turns = tidied([*turns, *rest], self._board)
-        done = next(i for i, turn in enumerate(turns) if turn.done)
+        done = next((i for i, turn in enumerate(turns) if turn.done), len(turns) - 1)
         # A command that itself ends with coming back has no separate way home.
         if finish != "home" or (done and START in (turns[done].letter or ()) and done >= len(turns) - 2):
             return Course(turns)
@@ -183,13 +183,13 @@ class Tours:
             (self._start, self._word([self._start])),
             (door, self._word([self._start, door])),
         ):
+            deep = len(cells.letters_near(point)) == 1
             for letter in word:
-                # A place that the vehicle is only just in does not count as visited, unless that could do harm.
-                sure = letter == word[-1] and cells.is_deep(point)
-                if sure or not automaton.harmless[state, letter]:
+                # A place that the vehicle is only just in is not counted as visited, unless it does harm.
+                if (deep and letter == word[-1]) or not automaton.harmless[state, letter]:
                     state = automaton.run(state, [letter])
-            letter = self._letters[word[-1]] if cells.is_deep(point) else None
-            turns.append(Turn(point, letter, bool(automaton.accepts[state, word[-1]]) and letter is not None))
+            done = bool(automaton.accepts[state, word[-1]])
+            turns.append(Turn(point, self._letters[word[-1]], done) if deep else Turn(point))
         return None if state == DEAD else (turns, Label(self._board.site_at(door), state, np.zeros((1, 1))))
 
     def _entrance(self, automaton: Automaton, point: np.ndarray) -> np.ndarray | None:

@@ -1,60 +1,146 @@
-"""Shortest any-angle paths among polygons, on the graph of their common tangents."""
+"""Shortest any-angle paths among polygons, on a graph of their common tangents that grows as they are met."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from waysay.planner.keepout import Keepout
 from waysay.planner.shapes import segments
-from waysay.planner.space import Legs
+from waysay.planner.space import Legs, Site, Walls
 
 # Paths turn this far off each corner, so that a path along an edge does not count as touching it.
 _STAND_OFF_M = 0.005
-_ROWS_AT_ONCE = 256
+_PAIRS_AT_ONCE = 20_000
+
+#: The wall that a solid belongs to, or None for one that is in the way of every leg.
+Owner = Keepout | None
 
 
-def shortest_paths(sources: np.ndarray, targets: np.ndarray, solid: BaseGeometry) -> tuple[Legs, np.ndarray]:
-    """Return the shortest paths that stay out of `solid`, and the ends of every segment that they use."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
+class _Sightlines:
+    """Segments between numbered points. Each is tested against each solid at most once."""
 
-    shapely.prepare(solid)
-    corners, before, after = _convex_corners(solid)
-    outward = -(before + after)
-    outward *= _STAND_OFF_M / np.maximum(np.hypot(*outward.T), 1e-9)[:, None]
-    ends = np.concatenate([sources, targets])
-    nodes, exact = np.concatenate([ends, corners + outward]), np.concatenate([ends, corners])
-    count, first_corner = len(sources), len(ends)
+    def __init__(self) -> None:
+        self.corners_seen = 0
+        self._ends = np.empty((0, 2), dtype=int)
+        self._lines = np.empty(0, dtype=object)
+        #: How many of an owner's solids each segment has passed, or -1 if one blocks it.
+        self._passed: dict[Owner, np.ndarray] = {}
 
-    blank = np.zeros_like(ends)
-    tail, head = _tangent_pairs(exact, np.concatenate([blank, before]), np.concatenate([blank, after]))
-    useful = (head >= first_corner) | ((tail < count) & (head >= count))
-    tail, head = tail[useful], head[useful]
-    clear = ~shapely.intersects(solid, segments(nodes[tail], nodes[head]))
-    tail, head = np.concatenate([tail[clear], head[clear]]), np.concatenate([head[clear], tail[clear]])
-    onward = (head >= count) & ((tail < count) | (tail >= first_corner))
-    tail, head = tail[onward], head[onward]
-    lengths_m = np.hypot(*(nodes[tail] - nodes[head]).T) + 1e-9
-    graph = csr_array((lengths_m, (tail, head)), shape=(len(nodes), len(nodes)))
-    reached_m, previous = dijkstra(graph, indices=np.arange(count), return_predecessors=True)
+    def add(self, ends: np.ndarray, lines: np.ndarray) -> None:
+        self._ends, self._lines = np.concatenate([self._ends, ends]), np.concatenate([self._lines, lines])
+        self._passed = {owner: np.append(n, np.zeros(len(ends), int)) for owner, n in self._passed.items()}
 
-    def path(source: int, target: int) -> np.ndarray:
-        chain = [count + target]
-        while chain[-1] != source:
-            chain.append(previous[source, chain[-1]])
-        return nodes[chain[::-1]]
+    def clear(self, solids: Mapping[Owner, Sequence[BaseGeometry]], walls: Walls) -> np.ndarray:
+        """Return the ends of the segments that nothing blocks."""
+        if not (kept := self._test(None, solids[None])).all():
+            self._ends, self._lines = self._ends[kept], self._lines[kept]
+            self._passed = {owner: passed[kept] for owner, passed in self._passed.items()}
+        return self._ends[np.all([self._test(owner, solids[owner]) for owner in (None, *walls)], axis=0)]
 
-    lengths_m = reached_m[:, count:first_corner]
-    source, node = np.nonzero(np.isfinite(lengths_m))
-    node, used = node + count, np.zeros((len(nodes), len(nodes)), dtype=bool)
-    while len(node):
-        used[previous[source, node], node] = True
-        node = previous[source, node]
-        source, node = source[node >= count], node[node >= count]
-    return Legs(lengths_m, path), nodes[np.argwhere(used)]
+    def _test(self, owner: Owner, solids: Sequence[BaseGeometry]) -> np.ndarray:
+        passed = self._passed.setdefault(owner, np.zeros(len(self._ends), int))
+        for number in range(passed[passed >= 0].min(initial=len(solids)), len(solids)):
+            due = np.flatnonzero(passed == number)
+            passed[due] = np.where(shapely.intersects(solids[number], self._lines[due]), -1, number + 1)
+        return passed >= 0
 
 
-def _convex_corners(solid: BaseGeometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the corners that a path can bend round, and the unit vectors to their two neighbours."""
+class Tangents:
+    """The convex corners of the solids added so far, and the lines that graze two of them."""
+
+    def __init__(self) -> None:
+        self._solids: dict[Owner, list[BaseGeometry]] = defaultdict(list)
+        #: For each corner: where it is, unit vectors to its two neighbours, and where paths turn.
+        self._corners = np.empty((0, 4, 2))
+        self._exposed = np.empty(0, dtype=bool)
+        self._between = _Sightlines()
+        self._fans: dict[Site, _Sightlines] = defaultdict(_Sightlines)
+
+    def add(self, outlines: np.ndarray, owner: Owner) -> None:
+        solid = shapely.union_all(outlines)
+        shapely.prepare(solid)
+        corners = _convex_corners(solid)
+        for other in self._solids[None]:
+            corners = corners[~shapely.intersects_xy(other, corners[:, 3])]
+        if owner is None:
+            self._exposed &= ~shapely.intersects_xy(solid, self._corners[:, 3])
+        self._solids[owner].append(solid)
+        self._corners = np.concatenate([self._corners, corners])
+        self._exposed = np.append(self._exposed, np.ones(len(corners), bool))
+
+    def is_empty(self, walls: Walls) -> bool:
+        return not any(self._solids[owner] for owner in (None, *walls))
+
+    def shortest(self, first: Site, second: Site, walls: Walls) -> tuple[Legs, np.ndarray]:
+        """Return the shortest paths between two sites, and the ends of every segment that they use."""
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import dijkstra
+
+        count, first_corner = len(first.points), len(first.points) + len(second.points)
+        nodes = np.concatenate([first.points, second.points, self._corners[:, 3]])
+        direct, pairs = _Sightlines(), np.argwhere(np.ones((count, len(second.points)))) + [0, count]
+        direct.add(pairs, segments(nodes[pairs[:, 0]], nodes[pairs[:, 1]]))
+        between = self._links().clear(self._solids, walls) + first_corner
+        tail, head = np.concatenate(
+            [
+                direct.clear(self._solids, walls),
+                self._fan(first).clear(self._solids, walls) + [0, first_corner],
+                self._fan(second).clear(self._solids, walls)[:, ::-1] + [first_corner, count],
+                between,
+                between[:, ::-1],
+            ],
+            dtype=np.int32,
+        ).T
+        lengths_m = np.hypot(*(nodes[tail] - nodes[head]).T) + 1e-9
+        graph = csr_array((lengths_m, (tail, head)), shape=(len(nodes), len(nodes)))
+        reached_m, previous = dijkstra(graph, indices=np.arange(count), return_predecessors=True)
+
+        def path(source: int, target: int) -> np.ndarray:
+            chain = [count + target]
+            while chain[-1] != source:
+                chain.append(previous[source, chain[-1]])
+            return nodes[chain[::-1]]
+
+        lengths_m = reached_m[:, count:first_corner].copy()
+        source, node = np.nonzero(np.isfinite(lengths_m))
+        node, used = node + count, [np.empty(0, int)]
+        while len(node):
+            used.append(previous[source, node].astype(int) * len(nodes) + node)
+            node = previous[source, node]
+            source, node = source[node >= count], node[node >= count]
+        return Legs(lengths_m, path), nodes[
+            np.stack(np.divmod(np.unique(np.concatenate(used)), len(nodes)), 1)
+        ]
+
+    def _links(self) -> _Sightlines:
+        exposed, corners = np.flatnonzero(self._exposed), self._corners
+        new, found = exposed[exposed >= self._between.corners_seen], []
+        for some in np.array_split(new, len(new) * len(exposed) // _PAIRS_AT_ONCE + 1) if len(new) else ():
+            earlier = exposed[exposed < some.max(initial=0)]
+            i, j = np.nonzero(_grazes(corners[some, None], corners[earlier, 0]))
+            pairs = np.column_stack([some[i], earlier[j]])
+            found.append(pairs[(some[i] > earlier[j]) & _grazes(corners[earlier[j]], corners[some[i], 0])])
+        if found:
+            pairs = np.concatenate(found)
+            self._between.add(pairs, shapely.linestrings(corners[pairs, 3]))
+        self._between.corners_seen = len(corners)
+        return self._between
+
+    def _fan(self, site: Site) -> _Sightlines:
+        fan = self._fans[site]
+        if fan.corners_seen < len(self._corners):
+            new = np.flatnonzero(self._exposed[fan.corners_seen :]) + fan.corners_seen
+            corner, point = np.nonzero(_grazes(self._corners[new, None], site.points))
+            lines = segments(site.points[point], self._corners[new[corner], 3])
+            fan.add(np.column_stack([point, new[corner]]), lines)
+            fan.corners_seen = len(self._corners)
+        return fan
+
+
+def _convex_corners(solid: BaseGeometry) -> np.ndarray:
     rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(solid)))
     points, ring = shapely.get_coordinates(rings, return_index=True)
     closing = np.diff(ring, append=-1) != 0
@@ -63,24 +149,16 @@ def _convex_corners(solid: BaseGeometry) -> tuple[np.ndarray, np.ndarray, np.nda
     previous[np.diff(ring, prepend=-1) != 0] = np.flatnonzero(closing) - 1
     before, after = points[previous[rows]] - points[rows], points[rows + 1] - points[rows]
     convex = after[:, 0] * before[:, 1] - after[:, 1] * before[:, 0] > 0
-    before, after = (step[convex] / np.hypot(*step[convex].T)[:, None] for step in (before, after))
-    return points[rows[convex]], before, after
+    corners, before, after = points[rows[convex]], _unit(before[convex]), _unit(after[convex])
+    return np.stack([corners, before, after, corners - _unit(before + after) * _STAND_OFF_M], axis=1)
 
 
-def _tangent_pairs(
-    points: np.ndarray, before: np.ndarray, after: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the pairs i < j whose line leaves each end's two neighbours on one side of it."""
-    x, y = points.T
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.hypot(*vectors.T), 1e-12)[:, None]
 
-    def tangent(at: np.ndarray, to: np.ndarray) -> np.ndarray:
-        dx, dy = x[to] - x[at], y[to] - y[at]
-        return (dx * before[at, 1] - dy * before[at, 0]) * (dx * after[at, 1] - dy * after[at, 0]) > -1e-6
 
-    pairs = []
-    for first in range(0, len(points), _ROWS_AT_ONCE):
-        rows, later = np.arange(first, min(first + _ROWS_AT_ONCE, len(points))), np.arange(first, len(points))
-        pairs.append(np.argwhere(tangent(rows[:, None], later[None])) + first)
-    tail, head = np.concatenate(pairs).T
-    both = (tail < head) & tangent(head, tail)
-    return tail[both], head[both]
+def _grazes(corners: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Tell whether the line from a corner to a point leaves both the corner's neighbours on one side."""
+    dx, dy = points[..., 0] - corners[..., 0, 0], points[..., 1] - corners[..., 0, 1]
+    before, after = (dx * corners[..., i, 1] - dy * corners[..., i, 0] for i in (1, 2))
+    return before * after > -1e-6

@@ -1,0 +1,1 @@
+"""Random missions, an independent judge and two rival planners, for the planner's benchmark and tests."""
