@@ -12,10 +12,10 @@ from functools import partial
 from pathlib import Path
 
 from waysay.cli import output
-from waysay.cli.interpreter import SessionInterpreter
 from waysay.errors import Ambiguous, BadInput, Refusal, VehicleFault
 from waysay.landmarks import Map
 from waysay.mission import Plan, Session
+from waysay.mission.interpreter import SessionInterpreter
 from waysay.vehicle.control import Vehicle
 from waysay.vehicle.conversation import Conversation
 from waysay.vehicle.dispatch import Dispatcher
@@ -67,7 +67,9 @@ class Cockpit:
     ) -> int:
         """Carry out a command, or serve the prompt, and return the exit status."""
         conversation = self._conversation
-        interpreter = SessionInterpreter(session, altitude_m=altitude_m, ltl=command if is_ltl else None)
+        interpreter = SessionInterpreter(
+            session, altitude_m=altitude_m, finish=finish, ltl=command if is_ltl else None
+        )
         holds = command is None and not upload_only
         dispatcher = Dispatcher(
             self._flight,
@@ -76,7 +78,7 @@ class Cockpit:
             session.zones,
             interpreter,
             (lambda _: True) if yes else conversation.confirm,
-            finish=finish or ("hold" if holds else None),
+            finish="hold" if holds else None,
             upload_only=upload_only,
         )
         prompt = Prompt(dispatcher, conversation, partial(self._report, session))

@@ -5,7 +5,8 @@ from functools import partial
 from waysay import planner
 from waysay.landmarks import Position
 from waysay.logic import START, TRUE, parse
-from waysay.mission import Grounding, Session
+from waysay.mission.grounding import Grounding
+from waysay.mission.session import Session
 from waysay.nl2ltl import Reading
 from waysay.vehicle.orders import Order
 
@@ -13,8 +14,15 @@ from waysay.vehicle.orders import Order
 class SessionInterpreter:
     """Reads commands with a session's model and map. The line `ltl`, if given, is read as a formula."""
 
-    def __init__(self, session: Session, *, altitude_m: float | None = None, ltl: str | None = None):
-        self._session, self._altitude_m, self._ltl = session, altitude_m, ltl
+    def __init__(
+        self,
+        session: Session,
+        *,
+        altitude_m: float | None = None,
+        finish: str | None = None,
+        ltl: str | None = None,
+    ):
+        self._session, self._altitude_m, self._finish, self._ltl = session, altitude_m, finish, ltl
 
     def read(self, command: str, position: Position) -> Order | None:
         grounding = self._session.ground(parse(command) if command == self._ltl else command, start=position)
@@ -37,5 +45,5 @@ class SessionInterpreter:
             found = (one.resolutions.get(phrase) for one in (grounding, *self._session.rules))
             return next((one.description for one in found if one), "the start" if phrase == START else phrase)
 
-        task = partial(self._session.task, grounding, altitude_m=self._altitude_m)
+        task = partial(self._session.task, grounding, altitude_m=self._altitude_m, finish=self._finish)
         return Order(grounding.readback, task, describe, source=grounding)
