@@ -79,8 +79,7 @@ class Formulas:
         return planner.Task(formula, places, **self._modifiers)
 
     def places(self, name):
-        by_id = self._city.places.get(name)
-        return (by_id,) if by_id else tuple(place for place in self._city.places if place.name == name)
+        return tuple(place for place in self._city.places if place.name == name)
 
     def _order(self, formula):
         return Order(str(formula), lambda: self.task(formula))
@@ -89,14 +88,25 @@ class Formulas:
 class Rig:
     """The prompt and all that is under it, on one link."""
 
-    def __init__(self, link, city, *, profile=None, yes=True, finish=None, upload_only=False, **modifiers):
+    def __init__(
+        self,
+        link,
+        city,
+        *,
+        profile=None,
+        yes=True,
+        finish=None,
+        upload_only=False,
+        interpreter=None,
+        **modifiers,
+    ):
         self.city, self.said, self.outcomes = city, [], []
         self.vehicle = Vehicle(link)
         self.profile = profile or (DRONE if self.vehicle.autopilot.flies else ROVER)
         self.flight = Flight(self.vehicle, city, FlightLog(city), self.said.append)
         self.conversation = Conversation(self.flight, interactive=False)
         confirm = (lambda _: True) if yes else self.conversation.confirm
-        interpreter = Formulas(city, **modifiers)
+        interpreter = interpreter or Formulas(city, **modifiers)
         self.dispatcher = Dispatcher(
             self.flight,
             city,

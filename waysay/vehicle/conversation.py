@@ -28,6 +28,15 @@ class Conversation:
         self._lines: deque[tuple[str, bool]] = deque()
         self._lock = threading.Lock()
 
+    @property
+    def preempted(self) -> bool:
+        """Whether a question should be dropped, because of a stop, something urgent or a newer line."""
+        return self._cut_short or bool(self._lines)
+
+    @property
+    def _cut_short(self) -> bool:
+        return self._flight.vehicle.halted or self.quitting or self.is_urgent()
+
     def listen(self, lines: Iterable[str]) -> None:
         try:
             for line in lines:
@@ -65,7 +74,7 @@ class Conversation:
     def ask(self, question: str) -> str | None:
         """Put a question and return the next line, or None if the operator stops or leaves."""
         self._flight.say(question)
-        while not (self._flight.vehicle.halted or self.quitting or self.is_urgent()):
+        while not self._cut_short:
             with self._lock:
                 if self._lines:
                     return self._lines.popleft()[0]

@@ -11,6 +11,7 @@ from waysay.landmarks import Map, Position
 from waysay.logic.rewriting import always_avoided
 from waysay.planner import Route, Task
 from waysay.profile import Profile
+from waysay.vehicle import battery
 from waysay.vehicle.autopilots import Mode
 from waysay.vehicle.briefing import briefing
 from waysay.vehicle.flight import Flight, Phase
@@ -20,13 +21,8 @@ from waysay.vehicle.loading import Loader, StoredFence
 from waysay.vehicle.monitor import Letter, Monitor
 from waysay.vehicle.orders import Declined, Interpreter, Order
 from waysay.vehicle.progress import Progress
-from waysay.vehicle.readiness import await_position, on_this_charge, require_one_vehicle
+from waysay.vehicle.readiness import await_position, require_one_vehicle
 from waysay.vehicle.settings import Settings
-
-#: How much longer than the straight line the way home is taken to be, until it is planned.
-_DETOUR = 1.5
-#: The time allowed for planning, uploading and starting the way home.
-_TURNAROUND_S = 20
 
 
 @dataclass(frozen=True)
@@ -49,6 +45,14 @@ class _Sortie:
     order: Order
     task: Task
     progress: Progress
+    #: Whether what is left of the order is only to go home.
+    homeward: bool = False
+    #: On the way out of an avoided place, which comes before the order's own route: the trace until then.
+    before_way_out: tuple[Letter, ...] | None = None
+
+    @property
+    def history(self) -> tuple[Letter, ...]:
+        return (*(self.before_way_out or ()), *self.monitor.history)
 
     @property
     def monitor(self) -> Monitor:
@@ -58,7 +62,8 @@ class _Sortie:
 class Dispatcher:
     """Gives one vehicle its routes. `confirm` puts a question, and tells whether the answer was yes.
 
-    `finish` is how a drone's mission ends where the command does not say.
+    `finish` is how a drone's mission ends where the command does not say. `show` is given each route
+    that is about to be put to the operator.
     """
 
     def __init__(
@@ -72,10 +77,11 @@ class Dispatcher:
         *,
         finish: str | None = None,
         upload_only: bool = False,
+        show: Callable[[str, Order, Task, Route], None] | None = None,
     ):
         self.flight, self.interpreter, self.finish = flight, interpreter, finish
         self._vehicle, self._city, self._profile, self._zones = flight.vehicle, city, profile, zones
-        self._confirm, self._upload_only = confirm, upload_only
+        self._confirm, self._upload_only, self._show = confirm, upload_only, show
         self._loader = Loader(flight.vehicle, city.projection, flight.log, flight.say)
         #: The order in force, on its latest route and on its latest route that was not the way home.
         self._latest: _Sortie | None = None
@@ -115,7 +121,7 @@ class Dispatcher:
         flight, sortie = self.flight, self._latest
         if flight.phase == Phase.MOVING:
             raise Impossible("The vehicle is already under way.")
-        if sortie is None or sortie.monitor.done:
+        if sortie is None or (sortie.monitor.done and sortie.before_way_out is None):
             raise Impossible("There is no mission to resume. Give a command.")
         self.settle()
         unchanged = (
@@ -128,10 +134,10 @@ class Dispatcher:
         if unchanged and on_route and Settings.read(self._vehicle).resumes:
             flight.say("Resuming.")
             flight.resume()
-        elif sortie is not self._outward or sortie.monitor.homeward:
+        elif sortie.homeward or sortie.monitor.homeward:
             self.go_home()
         else:
-            self._fly(sortie.order, tuple(sortie.monitor.history))
+            self._fly(sortie.order, sortie.history)
 
     def go_home(self, *, ask: bool = True) -> None:
         """Go home by a route that obeys the standing rules, and whatever the last order forbids."""
@@ -141,7 +147,7 @@ class Dispatcher:
         order, task = self._homeward()
         route = self._plan(planner.plan_way_home, order, task, situation)
         if progress := self._load("Go home.", order, task, route, situation):
-            self._latest = _Sortie(order, order.task(), progress)
+            self._latest = _Sortie(order, order.task(), progress, homeward=True)
             self.flight.start(progress)
 
     def go_home_on_low_battery(self) -> None:
@@ -162,24 +168,17 @@ class Dispatcher:
         flight, profile = self.flight, self._profile
         moving = flight.phase == Phase.MOVING
         waiting = flight.phase in (Phase.HELD, Phase.FINISHED)
-        if (
-            self._battery_acted
-            or not self._vehicle.airborne
-            or not (moving or waiting)
-            or flight.home is None
-        ):
+        if self._battery_acted or not (self._vehicle.airborne and flight.home and (moving or waiting)):
             return False
         if moving and flight.progress and flight.progress.monitor.homeward:
             return False
-        # A mission was planned down to the reserve, so it is cut short only once it has eaten into that.
-        spare_s = (
-            self._charge() - profile.reserve / (2 if moving else 1)
-        ) * profile.endurance_s - _TURNAROUND_S
+        spare_s = battery.spare_s(profile, battery.charge(flight, profile), on_mission=moving)
         return spare_s <= self._time_home_s(plan=waiting)
 
     def _fly(self, order: Order, history: tuple[Letter, ...]) -> Route:
         situation = self._survey()
-        situation = replace(situation, profile=on_this_charge(situation.profile, self._charge()))
+        charge = battery.charge(self.flight, self._profile)
+        situation = replace(situation, profile=battery.on_this_charge(situation.profile, charge))
         task = replace(self._placed(order.task()), history=history)
         chosen = task.finish is not None
         task = replace(task, finish=task.finish or self.finish)
@@ -196,7 +195,7 @@ class Dispatcher:
 
     def _homeward(self) -> tuple[Order, Task]:
         order = self._latest.order if self._latest else self.interpreter.rules_alone()
-        history = tuple(self._latest.monitor.history) if self._latest else ()
+        history = self._latest.history if self._latest else ()
         return order, replace(self._placed(order.task()), finish="home", history=history)
 
     def _require_control(self) -> None:
@@ -244,23 +243,28 @@ class Dispatcher:
             self.flight.say(str(refusal))
             title = "Leave by the shortest way, and hold."
             if progress := self._load(title, order, replace(task, history=()), way_out, situation):
+                homeward = plan is planner.plan_way_home
+                self._latest = _Sortie(order, order.task(), progress, homeward, before_way_out=task.history)
                 self._battery_acted = False
                 self.flight.start(progress)
-            raise Impossible("The vehicle is taking the shortest way out first. Then ask again.") from None
+            raise Impossible(
+                "The vehicle is taking the shortest way out first. Once it holds, say resume."
+            ) from None
 
     def _load(
         self, title: str, order: Order, task: Task, route: Route, situation: _Situation
     ) -> Progress | None:
         """Brief, ask and upload. Return what to start, unless the start is left to the pilot."""
         flight, vehicle, profile = self.flight, self._vehicle, situation.profile
-        items = mission_items(route, profile, task.history)
+        if self._show:
+            self._show(title, order, task, route)
+        # A rule binds from when it is given, so an earlier visit does not break it.
+        history = [letter.difference(route.avoided) for letter in task.history]
+        items = mission_items(route, profile, history)
         fence = self._loader.fence_for(route, situation.fence)
         failsafes = situation.settings.failsafes()
-        for line in [
-            title,
-            *briefing(route, fence),
-            *(failsafes if failsafes != self._failsafes_told else ()),
-        ]:
+        news = failsafes if failsafes != self._failsafes_told else []
+        for line in [title, *briefing(route, fence), *news]:
             flight.say(line)
         self._failsafes_told = failsafes
         require_one_vehicle(vehicle)
@@ -277,7 +281,13 @@ class Dispatcher:
             return None
         self._require_unmoved(situation)
         monitor = Monitor(
-            route, profile, self._city.projection, vehicle.fix, history=task.history, describe=order.describe
+            route,
+            profile,
+            self._city.projection,
+            vehicle.fix,
+            history=history,
+            describe=order.describe,
+            places=task.places,
         )
         return Progress(monitor, vehicle.autopilot.first_seq + len(items) - 1)
 
@@ -294,17 +304,12 @@ class Dispatcher:
     def _distance_m(self, position: Position) -> float:
         return math.dist(*map(self._city.projection.to_xy, (position, self._vehicle.fix.position)))
 
-    def _charge(self) -> float:
-        """Return the share of the battery that is left, by the clock if the vehicle does not measure it."""
-        measured = self._vehicle.telemetry.battery
-        return 1 - self.flight.flown_s / self._profile.endurance_s if measured is None else measured
-
     def _time_home_s(self, *, plan: bool) -> float:
         profile, fix = self._profile, self._vehicle.fix
         if self._way_home_s and self._distance_m(self._way_home_s[0]) <= profile.margin_m:
             return self._way_home_s[1]
         distance_m = self._distance_m(self.flight.home or fix.position)
-        time_s = _DETOUR * distance_m / profile.speed_mps + fix.altitude_m / profile.descent_mps
+        time_s = battery.rough_time_home_s(profile, distance_m, fix.altitude_m)
         if plan and fix.at_rest:
             _, task = self._homeward()
             with suppress(Refusal):

@@ -1,13 +1,15 @@
 """Following a command's formula along the positions that a vehicle reports."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import groupby, pairwise
 
 import numpy as np
+import shapely
 
-from waysay.landmarks import Projection
+from waysay.landmarks import Place, Projection
+from waysay.landmarks.resolver.selection import describe_place
 from waysay.logic import FALSE, TRUE, Formula, holds
 from waysay.logic.english import listing, readback
 from waysay.planner import Route
@@ -41,8 +43,10 @@ class Monitor:
         *,
         history: Sequence[Letter] = (),
         describe: Callable[[str], str] = str,
+        places: Mapping[str, Sequence[Place]] | None = None,
     ):
         self.route, self._profile, self._projection, self._describe = route, profile, projection, describe
+        self._places = places or {}
         #: The trace so far, less any letter that broke the formula, so that a route can be planned onward.
         self.history = list(history)
         #: The clauses that the vehicle has broken.
@@ -119,7 +123,7 @@ class Monitor:
 
     def _progress(self, letter: Letter) -> list[str]:
         reached = sorted(self._goals & (letter - (self._letter or frozenset())))
-        news = [f"Reached {self._describe(phrase)}." for phrase in reached if self._letter is not None]
+        news = [f"Reached {self._name_here(phrase)}." for phrase in reached if self._letter is not None]
         self._letter, self._rest = letter, after(self._rest, letter)
         self.history.append(letter)
         for clause, rest in self._open.items():
@@ -143,11 +147,19 @@ class Monitor:
             return None
         return f"the vehicle is {off_m:.1f} m off its route, outside the corridor of {corridor_m:g} m"
 
+    def _name_here(self, phrase: str) -> str:
+        """Name the nearest of a phrase's places: "Esplanadi" says more than "any of 17 parks"."""
+        places = self._places.get(phrase, ())
+        if len(places) < 2:
+            return self._describe(phrase)
+        distances_m = shapely.distance([place.geometry for place in places], shapely.Point(self.point[:2]))
+        return describe_place(places[distances_m.argmin()])
+
     def _name_breach(self, letter: Letter, entered: str, left: str) -> str:
         changed = letter ^ (self._letter or frozenset())
         culprits = {phrase for phrase in changed if after(self._rest, letter ^ {phrase}) != FALSE} or changed
         verb, phrases = (entered, culprits & letter) if culprits & letter else (left, culprits)
-        return f"{verb} {listing([self._describe(phrase) for phrase in sorted(phrases)]) or 'its bounds'}"
+        return f"{verb} {listing([self._name_here(phrase) for phrase in sorted(phrases)]) or 'its bounds'}"
 
 
 def _ends_well(clause: Formula, trace: Sequence[Letter]) -> bool:

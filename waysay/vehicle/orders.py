@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from waysay.errors import WaysayError
+from waysay.errors import BadInput, WaysayError
 from waysay.landmarks import Position
 from waysay.planner import Route, Task
 from waysay.vehicle.log import Point
@@ -53,3 +53,14 @@ class Interpreter(Protocol):
         """Return the standing rules in plain English."""
 
     def withdraw(self, index: int) -> None: ...
+
+
+def withdraw(interpreter: Interpreter, which: str) -> list[str]:
+    """Withdraw the standing rule with a number, or "all", and return the lines that say so."""
+    rules = interpreter.rules()
+    if which != "all" and not 1 <= int(which or 0) <= len(rules):
+        raise BadInput('Say "withdraw all", or "withdraw" and a number from the list that "rules" shows.')
+    indexes = range(len(rules)) if which == "all" else [int(which) - 1]
+    for index in reversed(indexes):
+        interpreter.withdraw(index)
+    return [f"Withdrawn: {rules[index]}" for index in indexes]

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from waysay.errors import BadInput, Impossible, VehicleFault, WaysayError
+from waysay.errors import Impossible, VehicleFault, WaysayError
 from waysay.vehicle.control import Halted
 from waysay.vehicle.conversation import POLL_S, Conversation
 from waysay.vehicle.dispatch import Dispatcher
 from waysay.vehicle.flight import Phase
-from waysay.vehicle.orders import Declined, Outcome
+from waysay.vehicle.orders import Declined, Outcome, withdraw
 from waysay.vehicle.words import HELP, control_word, withdrawal
 
 
@@ -110,7 +110,8 @@ class Prompt:
             case "yes" | "no":
                 self._flight.say("No question is open.")
             case _ if (which := withdrawal(line)) is not None:
-                self._withdraw(which)
+                for text in withdraw(self._interpreter, which):
+                    self._flight.say(text)
             case _ if line:
                 self._carry_out(line)
 
@@ -168,14 +169,6 @@ class Prompt:
         rules = [f"{number}. {rule}" for number, rule in enumerate(self._interpreter.rules(), 1)]
         for line in rules or ["There are no standing rules."]:
             self._flight.say(line)
-
-    def _withdraw(self, which: str) -> None:
-        rules = self._interpreter.rules()
-        if which != "all" and not 1 <= int(which or 0) <= len(rules):
-            raise BadInput('Say "withdraw all", or "withdraw" and a number from the list that "rules" shows.')
-        for index in reversed(range(len(rules))) if which == "all" else [int(which) - 1]:
-            self._interpreter.withdraw(index)
-            self._flight.say(f"Withdrawn: {rules[index]}")
 
     def _quit(self) -> None:
         if self._flight.under_way and self._flight.phase != Phase.TAKEN_OVER:

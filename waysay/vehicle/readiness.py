@@ -1,18 +1,13 @@
-"""Whether a vehicle is fit to set out, and the limits that its own state puts on a plan."""
+"""Whether a vehicle is fit to set out."""
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 
 import shapely
 
 from waysay.errors import Impossible, VehicleFault
 from waysay.landmarks import Map
-from waysay.profile import Profile
 from waysay.vehicle.control import Vehicle
-
-#: With less than this share of the battery above the reserve, nothing sets out.
-_LEAST_CHARGE = 0.05
 
 
 def await_position(vehicle: Vehicle, city: Map, say: Callable[[str], None]) -> None:
@@ -47,13 +42,3 @@ def require_one_vehicle(vehicle: Vehicle) -> None:
         raise VehicleFault(
             f"Several vehicles are on this link (systems {systems}). Choose one with --system."
         )
-
-
-def on_this_charge(profile: Profile, charge: float) -> Profile:
-    """Return the profile with only the endurance that the battery has left. The reserve stays as long."""
-    if charge < profile.reserve + _LEAST_CHARGE:
-        raise VehicleFault(
-            f"The battery is too low to set out: {charge:.0%} is left, "
-            f"and {profile.reserve:.0%} is the reserve."
-        )
-    return replace(profile, endurance_s=profile.endurance_s * charge, reserve=profile.reserve / charge)

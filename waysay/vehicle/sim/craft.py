@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
+from waysay.errors import VehicleFault
 from waysay.landmarks import Map, Position, Projection
 from waysay.vehicle.autopilots import Autopilot, Mode
 from waysay.vehicle.fence import read_fence
@@ -63,7 +64,7 @@ class Craft:
         self._armed_at_s = 0.0
         self._anchor: np.ndarray | None = None
         self._excluded = shapely.Polygon()
-        self.body.position = self.navigator.home = np.array([0, 0, self._ground_m()])
+        self.carry_to(start)
 
     @property
     def mode(self) -> Mode:
@@ -87,6 +88,14 @@ class Craft:
             self.mode == Mode.MISSION and not self.navigator.complete
         )
         return self.armed and (on_its_way or norm(self.body.velocity) > 0.05)
+
+    def carry_to(self, position: Position) -> None:
+        """Stand a disarmed vehicle somewhere else."""
+        if self.armed:
+            raise VehicleFault("The vehicle cannot be moved by hand while it is armed.")
+        self.body.position = np.array([*self.projection.to_xy(position), 0])
+        self.body.position[2] = self._ground_m()
+        self.navigator.home = self.body.position
 
     def set_mode(self, custom_mode: int) -> bool:
         mode = self.autopilot.mode(custom_mode)
