@@ -23,6 +23,8 @@ class Quantity:
 
     kind: str
     value: float
+    #: The size of the unit that it was said in.
+    unit: float = 1.0
 
 
 def read_quantity(text: str) -> Quantity | None:
@@ -43,10 +45,10 @@ def read_quantity(text: str) -> Quantity | None:
         return Quantity("number", number)
     for kind, units in (("length", _LENGTHS_M), ("duration", _DURATIONS_S), ("speed", _SPEEDS_MPS)):
         if size := _size(unit, units):
-            return Quantity(kind, number * size)
+            return Quantity(kind, number * size, size)
     rate = re.fullmatch(r"(.+?)(?: ?/ ?| per | an? )(.+)", unit)
     if rate and (length := _size(rate[1], _LENGTHS_M)) and (duration := _size(rate[2], _DURATIONS_S)):
-        return Quantity("speed", number * length / duration)
+        return Quantity("speed", number * length / duration, length / duration)
     return None
 
 

@@ -4,7 +4,7 @@ The formulas are those of Menghi et al., "Specification Patterns for Robotic Mis
 the public corpora use.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, permutations
 
@@ -91,6 +91,9 @@ COUNTS: dict[str, Callable[[Formula, int], Formula]] = {
     "exactly": _exactly,
 }
 PATTERNS = (*LISTS, *CHAINS, *PAIRS, *COUNTS)
+# Which of a term's places the vehicle is to keep out of, for a time or for ever.
+_RESTRICTED = {"avoid": slice(None), "avoid_until": slice(1), "avoid_after": slice(1, 2)}
+_RESTRICTED |= {"ordered": slice(1, None), "strict": slice(1, None)}
 
 
 def expand(term: Term) -> Formula:
@@ -126,6 +129,14 @@ def merge(terms: Sequence[Term]) -> list[Term]:
         else:
             merged[term] = term
     return list(merged.values())
+
+
+def restricted(terms: Sequence[Term], patterns: Collection[str] | None = None) -> set[str]:
+    """Return the names of the places that the terms, or those of some patterns, keep the vehicle out of."""
+    places = [
+        p for t in terms if t.pattern in (patterns or _RESTRICTED) for p in t.places[_RESTRICTED[t.pattern]]
+    ]
+    return set(all_of(places).propositions)
 
 
 def _places(part: Formula) -> list[Formula]:

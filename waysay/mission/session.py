@@ -79,7 +79,13 @@ class Session:
         origin = self.locate(start) if start is not None else None
         avoided = only_avoided(reading.formula)
         phrases = [phrase for phrase in reading.formula.propositions if phrase != START]
-        resolutions = {phrase: self._resolve(phrase, origin, avoided=phrase in avoided) for phrase in phrases}
+        resolutions: dict[str, Resolution] = {}
+        # Longer phrases first, because "the hall" is the hall that the command names in full.
+        for phrase in sorted(phrases, key=len, reverse=True):
+            longer = [r for other, r in resolutions.items() if phrase.casefold() in other.casefold()]
+            named = [found.matches[0].place.id for found in longer if len(found.matches) == 1]
+            resolutions[phrase] = self._resolve(phrase, origin, avoided=phrase in avoided, named=named)
+        resolutions = {phrase: resolutions[phrase] for phrase in phrases}
         point = Point(self.city.projection.to_xy(origin)) if origin else None
         return spell_out(unify(tell_apart(Grounding(text, reading, resolutions), point)))
 
@@ -129,10 +135,15 @@ class Session:
             finish=said.finish or finish,
         )
 
-    def _resolve(self, phrase: str, origin: Position | None, *, avoided: bool = False) -> Resolution:
+    def _resolve(
+        self, phrase: str, origin: Position | None, *, avoided: bool = False, named: Sequence[str] = ()
+    ) -> Resolution:
+        """Resolve a phrase. If it could be several places, take the one in `named`, or else ask."""
         chosen: tuple[str, ...] = ()
         while True:
             try:
                 return self.resolver.resolve(phrase, origin=origin, avoided=avoided, chosen=chosen)
             except Ambiguous as question:
-                chosen += (question.candidates[question.settle(self._ask)]["id"],)
+                ids = [candidate["id"] for candidate in question.candidates]
+                known = [id_ for id_ in ids if id_ in named and id_ not in chosen]
+                chosen += (known[0] if len(known) == 1 else ids[question.settle(self._ask)],)

@@ -18,7 +18,7 @@ SIGNATURES: dict[str, tuple[str, ...]] = {
     "speed": ("speed",),
     "keep": ("place", "length"),
     "wait": ("place", "duration"),
-    "retract": ("place",),
+    "retract": ("slot",),
     **dict.fromkeys(("slow", "land", "hold", "refuse"), ()),
 }
 _COUNTS = tuple(f"x{n + 1}" for n in range(MAX_COUNT))
@@ -93,7 +93,7 @@ def allowed(symbols: Sequence[int], slots: Sequence[Slot]) -> list[int]:
         return _arguments("place", slots)
     given = len(words) - 2 * sum(word in _JOINERS for word in words)
     options = []
-    if given and signature[min(given, len(signature)) - 1] == "place" and name != "retract":
+    if given and signature[min(given, len(signature)) - 1] == "place":
         options += [_INDEX["or"], _INDEX["and"]] if name == "sequence" else [_INDEX["or"]]
     if given < len(signature):
         return options + _arguments(signature[given], slots)
@@ -106,6 +106,6 @@ def allowed(symbols: Sequence[int], slots: Sequence[Slot]) -> list[int]:
 def _arguments(kind: str, slots: Sequence[Slot]) -> list[int]:
     if kind == "count":
         return [_INDEX[word] for word in _COUNTS]
-    kinds = (kind, "number") if kind in ("length", "speed") else (kind,)
-    pointers = [POINTER + i for i, slot in enumerate(slots) if slot.kind in kinds]
+    kinds = (kind, "number") if kind != "place" else (kind,)
+    pointers = [POINTER + i for i, slot in enumerate(slots) if kind == "slot" or slot.kind in kinds]
     return [*pointers, _INDEX[START]] if kind == "place" else pointers

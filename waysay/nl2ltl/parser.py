@@ -3,23 +3,27 @@
 import heapq
 import math
 import os
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from waysay.errors import Ambiguous, Ask, NotUnderstood
 from waysay.logic.english import listing
-from waysay.logic.patterns import Term
+from waysay.logic.patterns import CHAINS, Term, restricted
 from waysay.nl2ltl import grammar
 from waysay.nl2ltl.model import SHIPPED, Model, State
 from waysay.nl2ltl.reading import Reading, interpret
-from waysay.nl2ltl.segmentation import Fit, segment
-from waysay.nl2ltl.tokens import MAX_TOKENS, Masked, Span, Words
+from waysay.nl2ltl.segmentation import Cut, Fit, segment
+from waysay.nl2ltl.tokens import MAX_TOKENS, Masked, Slot, Span, Words
 
 MAX_CHARACTERS = 2000
 #: The probability that a meaning needs to be acted on.
 CONFIDENT = 0.6
+#: A rival meaning with one more avoidance is asked about from this probability up.
+WARY = 0.12
+SENSELESS_DISCOUNT = 0.7
 _NEGLIGIBLE = 0.02
 _MOST_STEPS = 200
 _EXAMPLE = "Say where to go and what to avoid, as in “go to the library, then the bank, avoiding the park”."
@@ -45,9 +49,13 @@ class Parser:
         best, *others = self.hypotheses(command, fit)
         if not best.terms:
             raise NotUnderstood(best.objection)
-        if best.probability >= CONFIDENT:
+        warier = [h for h in others if h.probability > WARY and _avoids_more(h, best)]
+        if best.probability >= CONFIDENT and not warier:
             return interpret(best.terms)
-        tied = [best, *(h for h in others if h.terms and h.probability > best.probability / 4)]
+        tied = [
+            best,
+            *(h for h in others if h in warier or (h.terms and h.probability > best.probability / 4)),
+        ]
         if len(tied) > 1 and sum(h.probability for h in tied) >= CONFIDENT:
             readings = [interpret(h.terms) for h in tied]
             candidates = [
@@ -61,17 +69,33 @@ class Parser:
     def hypotheses(self, command: str, fit: Fit | None = None) -> list[Hypothesis]:
         """Return the likely outcomes for a command, the likeliest first."""
         words = self._words(command)
-        totals: dict[Hypothesis, float] = {}
-        for chance, spans in segment(words, self._model.tag(words), fit):
+        cuts = segment(words, self._model.tag(words), fit)
+        ranked = self._weigh(words, cuts, short_forms=False)
+        if ranked[0].probability < CONFIDENT or not ranked[0].terms:
+            # "Go to Mill Park, but not the park before the bank" makes sense only if both parks are one.
+            linked = (
+                self._weigh(words, cuts, short_forms=True) if words.has_short_form(cuts[0][1]) else ranked
+            )
+            if linked[0].terms and linked[0].probability >= CONFIDENT:
+                return linked
+        return ranked
+
+    def _weigh(self, words: Words, cuts: list[Cut], *, short_forms: bool) -> list[Hypothesis]:
+        totals: defaultdict[Hypothesis, float] = defaultdict(float)
+        discounted = 0.0
+        for chance, spans in cuts:
             if totals and chance < _NEGLIGIBLE:
                 break
-            for found in self._translate(words, spans):
-                outcome = replace(found, probability=0)
-                totals[outcome] = totals.get(outcome, 0) + chance * found.probability
-        ranked = sorted(totals, key=totals.__getitem__, reverse=True)
-        return [replace(h, probability=totals[h]) for h in ranked] or [
-            Hypothesis(1, objection=_unclear(command))
-        ]
+            outcomes = list(self._translate(words, spans, short_forms))
+            # A cut of which the translator can make no sense is less likely to be the right one.
+            senseless = sum(h.probability for h in outcomes if h.objection == _unclear(words.text))
+            weight = chance * (1 - SENSELESS_DISCOUNT * senseless)
+            discounted += chance - weight
+            for outcome in outcomes:
+                totals[replace(outcome, probability=0)] += weight * outcome.probability
+        ranked = [replace(h, probability=total / (1 - discounted)) for h, total in totals.items()]
+        ranked.sort(key=lambda h: -h.probability)
+        return ranked or [Hypothesis(1, objection=_unclear(words.text))]
 
     def _words(self, command: str) -> Words:
         if len(command) > MAX_CHARACTERS:
@@ -83,7 +107,7 @@ class Parser:
             raise NotUnderstood(f"The command has over {MAX_TOKENS} words and symbols. Shorten it.")
         return words
 
-    def _translate(self, words: Words, spans: tuple[Span, ...]) -> Iterator[Hypothesis]:
+    def _translate(self, words: Words, spans: tuple[Span, ...], short_forms: bool) -> Iterator[Hypothesis]:
         if unsupported := [f"“{words.phrase(span)}”" for span in spans if span.tag == "unsupported"]:
             objection = (
                 f"Cannot obey {listing(unsupported)}: the vehicle only moves between places. Leave that out."
@@ -91,7 +115,7 @@ class Parser:
             yield Hypothesis(1, objection=objection)
             return
         try:
-            masked = words.mask(spans)
+            masked = words.mask(spans, short_forms=short_forms)
         except NotUnderstood as refusal:
             yield Hypothesis(1, objection=str(refusal))
             return
@@ -100,10 +124,7 @@ class Parser:
             if terms[0].pattern == "refuse":
                 yield Hypothesis(probability, objection=_unclear(words.text))
             else:
-                # The same terms in another order are the same meaning.
-                yield Hypothesis(
-                    probability, tuple(grammar.read(grammar.write(terms, masked.slots), masked.slots))
-                )
+                yield Hypothesis(probability, _canonical(terms, masked.slots))
 
     def _decode(self, masked: Masked) -> Iterator[tuple[float, tuple[int, ...]]]:
         """Yield every well-formed output of more than negligible probability, by best-first search.
@@ -124,6 +145,24 @@ class Parser:
 
 
 _load = cache(Model)
+
+
+def _canonical(terms: Sequence[Term], slots: Sequence[Slot]) -> tuple[Term, ...]:
+    """Write terms so that two orders of them, or a needless visit, make no difference."""
+    in_turn = {place for term in terms if term.pattern in CHAINS for place in term.places}
+    visits = [place for term in terms if term.pattern == "visit" for place in term.places]
+    needed = [Term("visit", (place,)) for place in visits if place not in in_turn]
+    needed += [term for term in terms if term.pattern != "visit"]
+    return tuple(grammar.read(grammar.write(needed, slots), slots))
+
+
+def _avoids_more(rival: Hypothesis, best: Hypothesis) -> bool:
+    """Tell whether a rival keeps out of a place that the best meaning does not, however its phrase is cut."""
+    avoided, covered = (
+        restricted([Term("avoid", t.places[:1]) if t.pattern == "keep" else t for t in h.terms], patterns)
+        for h, patterns in ((rival, ["avoid"]), (best, None))
+    )
+    return any(not any(a in b or b in a for b in covered) for a in avoided)
 
 
 def _unclear(command: str) -> str:

@@ -8,6 +8,7 @@ from waysay.errors import NotUnderstood
 from waysay.logic import START, Formula, all_of, any_of, eventually, prop
 from waysay.logic.english import readback
 from waysay.logic.patterns import PATTERNS, Term, expand
+from waysay.nl2ltl.grammar import SIGNATURES
 from waysay.quantities import read_quantity
 
 _SINGLE = {"height": "height_m", "ceiling": "ceiling_m", "floor": "floor_m", "speed": "speed_mps"}
@@ -98,6 +99,7 @@ class Reading:
 
 def interpret(terms: Sequence[Term]) -> Reading:
     """Return what the decoder's terms mean together, or refuse them if they cannot all be obeyed."""
+    retracted = tuple(term.places[0].name for term in terms if term.pattern == "retract")
     clauses: list[Formula] = []
     settings: dict[str, Any] = {}
     by_phrase: dict[str, dict[str, float]] = {"keep": {}, "wait": {}}
@@ -112,10 +114,10 @@ def interpret(terms: Sequence[Term]) -> Reading:
         if term.pattern in PATTERNS:
             clauses.append(expand(term))
         elif term.pattern in _SINGLE:
-            settle(settings, _SINGLE[term.pattern], _amount(term), term.pattern)
+            settle(settings, _SINGLE[term.pattern], _amount(term, retracted), term.pattern)
         elif term.pattern in by_phrase:
             for phrase in term.places[0].propositions:
-                settle(by_phrase[term.pattern], phrase, _amount(term), f"figure for “{phrase}”")
+                settle(by_phrase[term.pattern], phrase, _amount(term, retracted), f"figure for “{phrase}”")
             if term.pattern == "keep":
                 clauses.append(expand(Term("avoid", term.places[:1])))
         elif term.pattern in ("land", "hold"):
@@ -126,15 +128,22 @@ def interpret(terms: Sequence[Term]) -> Reading:
     formula = all_of([*clauses, *(eventually(prop(phrase)) for phrase in unvisited)])
     if not formula.propositions:
         raise NotUnderstood("The command names no place to go to or to avoid. Name one.")
-    retracted = tuple(term.places[0].name for term in terms if term.pattern == "retract")
     return Reading(
         formula, **settings, keep_away_m=by_phrase["keep"], wait_s=by_phrase["wait"], retracted=retracted
     )
 
 
-def _amount(term: Term) -> float:
+def _amount(term: Term, retracted: Sequence[str]) -> float:
     text = term.places[-1].name
     quantity = read_quantity(text)
     if not quantity or quantity.value <= 0:
         raise NotUnderstood(f"“{text}” is not a usable amount. Give a figure above zero, with its unit.")
-    return quantity.value
+    if quantity.kind != "number":
+        return quantity.value
+    # "100 feet, no, 150" keeps its unit. Otherwise metres would be a guess.
+    slips = [
+        slip for slip in map(read_quantity, retracted) if slip and slip.kind == SIGNATURES[term.pattern][-1]
+    ]
+    if len(slips) != 1:
+        raise NotUnderstood(f"“{text}” has no unit. Say metres or feet, m/s or km/h, seconds or minutes.")
+    return quantity.value * slips[0].unit

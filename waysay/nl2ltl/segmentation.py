@@ -12,6 +12,9 @@ from waysay.nl2ltl.tokens import TAGS, Span, Words
 #: How well each phrase describes something on the map, from 0 to 1.
 Fit = Callable[[list[str]], Sequence[float]]
 
+#: A way to cut a command into spans, and its probability.
+Cut = tuple[float, tuple[Span, ...]]
+
 _MOST_CUTS = 6
 _MOST_SPANS = 80
 _LONGEST_SPAN = 30
@@ -22,9 +25,14 @@ _CUT_MARGIN = 4.0
 FIT_WEIGHT = 8.0
 #: What a phrase gains by being said elsewhere in the command too.
 REPEAT_BONUS = 1.0
+#: What words that were not marked gain by naming a place on the map.
+OVERLOOKED_BONUS = 2.0
+#: What it costs to let the map unmark a marked word.
+TRIM_COST = 3.0
+_GOOD_FIT = 0.85
 
 
-def segment(words: Words, scores: np.ndarray, fit: Fit | None = None) -> list[tuple[float, tuple[Span, ...]]]:
+def segment(words: Words, scores: np.ndarray, fit: Fit | None = None) -> list[Cut]:
     """Return the best cuts with their probabilities, best first, given each word's tag scores."""
     regrets = scores - scores.max(axis=1, keepdims=True)
     spans = _candidates(regrets)
@@ -32,17 +40,15 @@ def segment(words: Words, scores: np.ndarray, fit: Fit | None = None) -> list[tu
     said = Counter(phrases.values())
     for span, phrase in phrases.items():
         spans[span] += REPEAT_BONUS * (said[phrase] > 1)
-    # Only where spans compete does the map get a say: it may move a place's edges, never drop the place.
-    rivals = {a: [b for b in phrases if a.start < b.end and b.start < a.end] for a in phrases}
-    contested = list(dict.fromkeys(phrases[span] for span in phrases if len(rivals[span]) > 1))
-    if fit and contested:
-        fits = dict(zip(contested, fit(contested), strict=True))
-        for span, others in rivals.items():
-            if len(others) > 1:
-                spans[span] += FIT_WEIGHT * (fits[phrases[span]] - max(fits[phrases[b]] for b in others))
+    leaving = regrets[:, TAGS.index("other")]
+    if fit:
+        # Or else "Elm Street Clinic", if it is not on the map, would shrink to the "Clinic" that is.
+        leaving = leaving - TRIM_COST * (leaving < 0)
+        for span, gain in _rescoring(phrases, regrets, fit).items():
+            spans[span] += gain
 
-    best: list[list[tuple[float, tuple[Span, ...]]]] = [[(0.0, ())]]
-    for end, other in enumerate(regrets[:, TAGS.index("other")].tolist(), 1):
+    best: list[list[Cut]] = [[(0.0, ())]]
+    for end, other in enumerate(leaving.tolist(), 1):
         options = [(score + other, cut) for score, cut in best[-1]]
         for span in (span for span in spans if span.end == end):
             options += [(score + spans[span], (*cut, span)) for score, cut in best[span.start]]
@@ -50,6 +56,20 @@ def segment(words: Words, scores: np.ndarray, fit: Fit | None = None) -> list[tu
     top = best[-1][0][0]
     total = sum(math.exp(score - top) for score, _ in best[-1])
     return [(math.exp(score - top) / total, cut) for score, cut in best[-1] if score > top - _CUT_MARGIN]
+
+
+def _rescoring(phrases: dict[Span, str], regrets: np.ndarray, fit: Fit) -> dict[Span, float]:
+    """Return what the map adds to spans' scores. It may move a place's edges or add one, but never drop one."""
+    rivals = {a: [b for b in phrases if a.start < b.end and b.start < a.end] for a in phrases}
+    plain = regrets.argmax(axis=1) == TAGS.index("other")
+    overlooked = {span for span in phrases if plain[span.start : span.end].all()}
+    doubtful = [span for span in phrases if len(rivals[span]) > 1 or span in overlooked]
+    fits = dict(zip(doubtful, fit([phrases[span] for span in doubtful]), strict=True))
+    return {
+        span: FIT_WEIGHT * (fits[span] - max(fits[rival] for rival in rivals[span]))
+        + OVERLOOKED_BONUS * (span in overlooked and fits[span] > _GOOD_FIT)
+        for span in doubtful
+    }
 
 
 def _candidates(regrets: np.ndarray) -> dict[Span, float]:

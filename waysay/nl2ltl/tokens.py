@@ -67,14 +67,29 @@ class Words:
         """Return a span's text."""
         return " ".join(self.text[self.bounds[span.start][0] : self.bounds[span.end - 1][1]].split())
 
-    def mask(self, spans: Sequence[Span]) -> Masked:
-        """Put a slot in place of each span; the same phrase twice is the same slot."""
+    def has_short_form(self, spans: Sequence[Span]) -> bool:
+        """Tell whether one place's phrase could be a short form of another's."""
+        return bool(self._full_forms(spans))
+
+    def _full_forms(self, spans: Sequence[Span]) -> dict[str, str]:
+        """Return, for each phrase whose words all lie in just one longer phrase, that one."""
+        phrases = {self.phrase(span).casefold(): self.phrase(span) for span in spans if span.tag == "place"}
+        longer = {
+            short: [phrases[full] for full in phrases if set(short.split()) < set(full.split())]
+            for short in phrases
+        }
+        return {short: fulls[0] for short, fulls in longer.items() if len(fulls) == 1}
+
+    def mask(self, spans: Sequence[Span], *, short_forms: bool = False) -> Masked:
+        """Put a slot in place of each span. The same phrase twice is one slot, as is a short form if asked."""
+        full_forms = self._full_forms(spans) if short_forms else {}
         ids: list[int] = []
         marks: list[int] = []
         slots: dict[str, Slot] = {}
         done = 0
         for span in spans:
             phrase, kind = self.phrase(span), span.tag
+            phrase = full_forms.get(phrase.casefold(), phrase)
             if kind == "quantity":
                 if not (quantity := read_quantity(phrase)):
                     raise NotUnderstood(f"Cannot read “{phrase}” as an amount. Give a number and its unit.")

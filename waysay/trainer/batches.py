@@ -84,7 +84,7 @@ def _tagging(example: Example, words: Words, rng: random.Random) -> Row | None:
 def _translating(example: Example, words: Words, rng: random.Random) -> Row | None:
     spans = [span for span in _spans(example, words) if span.tag != "unsupported"]
     terms: Sequence[Term] = example.terms
-    if spans and rng.random() < 0.02:
+    if spans and rng.random() < 0.025:
         # If the tagger misses a place, the translator must refuse rather than go on without it.
         missed = words.phrase(rng.choice(spans)).casefold()
         spans, terms = [span for span in spans if words.phrase(span).casefold() != missed], [Term("refuse")]

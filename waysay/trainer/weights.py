@@ -29,7 +29,9 @@ def load(start: str) -> tuple[CopyModel, Tokenizer]:
     if (Path(start) / "model.json").exists():
         return _load_trained(Path(start))
     try:
-        pretrained = AutoModel.from_pretrained(start, use_safetensors=True, attention_probs_dropout_prob=0.0)
+        # Generated commands never repeat, so dropout would only slow training down.
+        no_dropout = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
+        pretrained = AutoModel.from_pretrained(start, use_safetensors=True, **no_dropout)
         tokenizer = AutoTokenizer.from_pretrained(start).backend_tokenizer
     except (OSError, ValueError, TypeError) as error:
         raise BadInput(f"Cannot load the encoder {start}: {str(error).splitlines()[0]}") from error

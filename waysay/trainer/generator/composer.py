@@ -17,8 +17,8 @@ _SENTENCE_SHARE = 0.27
 _GOALS = {"visit": 16, "sequence": 20, "ordered": 9, "strict": 9, "patrol": 9}
 _GOALS |= {"at_least": 6, "exactly": 6, "follow": 4}
 _RULES = {"avoid": 8, "avoid_until": 5, "avoid_after": 5, "later": 5, "next": 5, "pair": 4, "at_most": 7}
-_RULES |= {"stay": 1}
-_EXTRAS = _RULES | {"avoid": 28, "at_most": 3, "pair": 2, "stay": 2, "keep": 8, "height": 8, "speed": 6}
+_RULES |= {"stay": 3}
+_EXTRAS = _RULES | {"avoid": 28, "at_most": 3, "pair": 2, "stay": 3, "keep": 8, "height": 8, "speed": 6}
 _EXTRAS |= {"ceiling": 2, "floor": 1, "slow": 1, "wait": 6}
 #: Which place of a rule is likely to be one that the vehicle is sent to.
 _TRIGGERS = {"avoid_until": "b", "avoid_after": "a", "later": "a", "next": "a", "pair": "a", "wait": "a"}
@@ -235,6 +235,10 @@ class _Composer:
             ):
                 names[name] = self._correction(names[name])
 
+        for name in ("height", "speed", "distance", "duration"):
+            if mentions[name] == 1 and rng.random() < 0.025:
+                names[name] = self._correction(names[name], name)
+
         places = [self._new("place") for _ in range(self._list_length(template))]
         listed = [self._blank(place) for place in places]
         if (
@@ -274,8 +278,8 @@ class _Composer:
         names = {name: self._blank(option) for name, option in options.items()}
         return expand(text, names, (), 0, self.rng), any_of(options.values())
 
-    def _correction(self, meant: str) -> str:
-        slip = self._new("place")
+    def _correction(self, meant: str, blank: str = "place") -> str:
+        slip = self._new(blank)
         self.terms.append(Term("retract", (slip,)))
         return expand(
             self._pick("", "correction").text, {"a": self._blank(slip), "b": meant}, (), 0, self.rng

@@ -24,7 +24,7 @@ _QUANTITIES = {
     ),
 }
 _IN_WORDS = {
-    "duration": "(a minute|one minute|half a minute|a couple of minutes|a minute and a half|1 minute)"
+    "duration": "(a minute|one minute|a quarter of an hour|half an hour|half a minute|a couple of minutes|a minute and a half|1 minute)"
 }
 
 
@@ -46,6 +46,7 @@ class Phrases:
         tags = self._place(rng)
         values = {
             "name": lambda: _name(tags, rng),
+            "word": lambda: rng.choice(re.findall(r"\w{4,}", self._place(rng)["name"]) or ["Annex"]),
             "kind": lambda: _kind(tags, rng),
             "other": lambda: rng.choice((_name(self._place(rng), rng), "the " + choose("<kind>", rng))),
             "street": lambda: tags.get("addr:street") or rng.choice(self._streets),

@@ -1,21 +1,17 @@
 """Deciding whether an answer is right, and if not, which stage is at fault."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 from waysay.landmarks import Map, Place
 from waysay.logic import START, Formula, any_of, holds, prop, spot
-from waysay.logic.patterns import recognise
+from waysay.logic.patterns import recognise, restricted
 from waysay.mission.grounding import only_avoided
 from waysay.trainer.corpora import Case, name_key
 from waysay.trainer.scoring.answers import Answer
-
-#: Which of a term's places the vehicle is to keep out of, for a time or for ever.
-_RESTRICTED = {"avoid": slice(None), "avoid_until": slice(1), "avoid_after": slice(1, 2)}
-_RESTRICTED |= {"ordered": slice(1, None), "strict": slice(1, None)}
 
 
 @dataclass(frozen=True)
@@ -59,10 +55,9 @@ def judge(case: Case, answer: Answer, city: Map | None) -> Verdict:
     if right:
         return Verdict(case, answer, "right")
     misplaced = city and same_shape and set(grounded.propositions) != set(case.formula.propositions)
-    lost = not _restricted(case.formula, ["avoid"]) <= _restricted(grounded, ["avoid"])
-    lost |= not _restricted(case.formula, ["avoid_until", "avoid_after"]) <= _restricted(
-        grounded, _RESTRICTED
-    )
+    wanted, given = recognise(case.formula)[0], recognise(grounded)[0]
+    lost = not restricted(wanted, ["avoid"]) <= restricted(given, ["avoid"])
+    lost |= not restricted(wanted, ["avoid_until", "avoid_after"]) <= restricted(given)
     return Verdict(case, answer, "wrong", "resolve" if misplaced else "parse", lost)
 
 
@@ -151,13 +146,3 @@ def _same_settings(
 
 def _shape(formula: Formula) -> list[tuple[str, int, int]]:
     return sorted((term.pattern, len(term.places), term.count) for term in recognise(formula)[0])
-
-
-def _restricted(formula: Formula, patterns: Iterable[str]) -> set[str]:
-    terms = [term for term in recognise(formula)[0] if term.pattern in patterns]
-    return {
-        name
-        for term in terms
-        for place in term.places[_RESTRICTED[term.pattern]]
-        for name in place.propositions
-    }
