@@ -92,9 +92,8 @@ def missions(folder: Path, count: int, seed: int) -> None:
                 flush=True,
             )
     print(*(f"{key} {value}" for key, value in sorted(tally.items())), sep="\n")
-    print(
-        f"{flown_s / 3600:.1f} hours of flight, at {flown_s / (time.process_time() - began):.0f} times CPU time"
-    )
+    speedup = flown_s / (time.process_time() - began)
+    print(f"{flown_s / 3600:.1f} hours of flight, {speedup:.0f} times the CPU time")
 
 
 def loss(count: int) -> None:

@@ -51,6 +51,13 @@ def town():
     return scene
 
 
+def trace_of(line, regions):
+    points = shapely.points((shapely.segmentize(line, 0.25) if line.length else line).coords)
+    inside = {name: shapely.intersects(region, points) for name, region in regions.items()}
+    letters = (frozenset(name for name in inside if inside[name][i]) for i in range(len(points)))
+    return [letter for letter, _ in groupby(letters)]
+
+
 class Formulas:
     """An interpreter that takes formulas over exact names, so that flying can be tested without a model."""
 
@@ -172,15 +179,18 @@ class Rig:
     def obeyed(self, outcome):
         """Judge a flown track with Spot where it is installed, sharing no code with the monitor."""
         route = outcome.route
-        points = shapely.points(shapely.segmentize(self.line(outcome.track), 0.25).coords)
-        inside = {name: shapely.intersects(region, points) for name, region in route.regions.items()}
-        letters = (frozenset(name for name in inside if inside[name][i]) for i in range(len(points)))
-        trace = [letter for letter, _ in groupby(letters)]
+        trace = trace_of(self.line(outcome.track), route.regions)
         judge = spot.certifies if spot.available() else holds
         if not judge(safety_part(route.checked), trace, trace[-1:]):
             return False
         if route.loop_from is None:
             return judge(route.checked, trace, trace[-1:])
+        planned = shapely.LineString(
+            [(w.x, w.y) for w in route.waypoints[route.loop_from : route.mission_end + 1]]
+        )
+        if len(letters := trace_of(planned, route.regions)) == 1:
+            # The whole lap lies in one place.
+            return letters[0] in trace and judge(route.checked, trace[: trace.index(letters[0])], letters)
         # A patrol is judged as repeating for ever: here, the stretch between two returns to one letter.
         repeats = (
             (i, j) for i in range(len(trace)) for j in range(i + 1, len(trace)) if trace[i] == trace[j]

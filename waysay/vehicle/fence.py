@@ -19,6 +19,7 @@ _GAP_M = 2.0
 #: A fence should not reach much further than its area does, nor take long to find.
 _LONGEST_SPIKE_M = 50.0
 _MOST_VERTICES = 600
+_MOST_PLACES = 100
 #: ArduPilot stores a polygon in 8 bytes a vertex and 2 more.
 _POLYGON_OVERHEAD = 0.25
 _CIRCLE_POINTS = 13 / 8
@@ -90,18 +91,11 @@ def exclusion_fence(route: Route, projection: Projection, *, points: float = USU
     Each polygon covers the whole of its area, and none comes near the route or home, since a vehicle that
     touches its fence leaves the mission.
     """
-    course = shapely.GeometryCollection(
-        [
-            shapely.LineString(
-                [(waypoint.x, waypoint.y) for waypoint in (route.waypoints[0], *route.waypoints)]
-            ),
-            shapely.Point(projection.to_xy(route.home)),
-        ]
-    )
-    areas = shapely.get_parts([route.regions[phrase] for phrase in route.avoided])
-    areas = [area for area in areas if area.area > 0]
+    course = shapely.GeometryCollection([_line(route), shapely.Point(projection.to_xy(route.home))])
+    nearest = [avoided_near(route, phrase) for phrase in route.avoided]
+    areas = [area for area in shapely.get_parts(nearest) if area.area > 0]
     chosen: list[Polygon] = []
-    left_out = 0
+    left_out = sum(max(0, len(route.regions.footprints(phrase)) - _MOST_PLACES) for phrase in route.avoided)
     for area in sorted(areas, key=course.distance):
         if any(polygon.covers(area) for polygon in chosen):
             continue
@@ -114,6 +108,16 @@ def exclusion_fence(route: Route, projection: Projection, *, points: float = USU
     rings = (projection.to_degrees(shapely.orient_polygons(one, exterior_cw=True)).exterior for one in chosen)
     polygons = (tuple((round(lat, 7), round(lon, 7)) for lon, lat in ring.coords[:-1]) for ring in rings)
     return Fence(tuple(polygons), left_out)
+
+
+def avoided_near(route: Route, phrase: str) -> BaseGeometry:
+    """Return the region of a phrase, or if it has very many places, of those nearest to the route."""
+    nearest = np.argsort(shapely.distance(route.regions.footprints(phrase), _line(route)))[:_MOST_PLACES]
+    return shapely.union_all(route.regions.parts(phrase, nearest.tolist()))
+
+
+def _line(route: Route) -> shapely.LineString:
+    return shapely.LineString([(waypoint.x, waypoint.y) for waypoint in route.waypoints])
 
 
 def _cost(polygon: Polygon) -> float:

@@ -11,7 +11,7 @@ from waysay.logic import FALSE
 from waysay.planner import Route, Waypoint
 from waysay.profile import Profile
 from waysay.vehicle.items import Command, Frame, Item
-from waysay.vehicle.stopping import after, first_breach, letters_along, stopping_distance_m
+from waysay.vehicle.stopping import after, first_breach, forbids_nothing, stopping_distance_m
 
 #: PX4 rejects "for ever", and ArduPilot counts in 16 signed bits.
 MOST_REPEATS = 32767
@@ -42,16 +42,19 @@ def mission_items(route: Route, profile: Profile, history: Iterable[frozenset[st
     if profile.flies and not route.airborne:
         items.append(_at(first, Command.TAKEOFF, first.altitude_m))
     items.append(speed_item(route.speed_mps))
-    offset = len(items)
+    lap_seq = 0
     stops = _stops(route, profile, history)
     for index, waypoint in enumerate(route.waypoints):
         # ArduPilot stores whole seconds, and cuts the corner unless there is at least one.
         wait_s = max(math.ceil(waypoint.wait_s), int(index in stops))
         items.append(_at(waypoint, Command.WAYPOINT, waypoint.altitude_m, wait_s, route.acceptance_m))
-        if index == route.mission_end and route.loop_from is not None and _repeats(route):
-            items.append(
-                Item(Command.JUMP, Frame.MISSION, (offset + route.loop_from + 1, _repeats(route), 0, 0))
-            )
+        if index == route.loop_from and _repeats(route):
+            # MAVSDK takes a .plan's jump target for a sequence number, which on PX4 is one item too far.
+            # With a harmless item as the target, the lap is the same either way.
+            lap_seq = len(items)
+            items.append(speed_item(route.speed_mps))
+        elif index == route.mission_end and _repeats(route):
+            items.append(Item(Command.JUMP, Frame.MISSION, (lap_seq, _repeats(route), 0, 0)))
     if route.lands:
         items.append(_at(last, Command.LAND, last.altitude_m - last.height_m))
     return items
@@ -83,12 +86,13 @@ def _stops(route: Route, profile: Profile, history: Iterable[frozenset[str]]) ->
     """
     points = np.array([(waypoint.x, waypoint.y) for waypoint in route.waypoints])
     reach_m = stopping_distance_m(_OVERSPEED * route.speed_mps, profile)
+    sway_m = profile.acceptance_m
     # A drone that is already flying reaches its new height before it sets off.
     stops = {0} if route.airborne else set()
     rest = reduce(after, history, route.checked)
     for index in range(1, len(points)):
         corner = points[index]
-        rest = reduce(after, letters_along(route.regions, points[index - 1], corner), rest)
+        rest = reduce(after, route.regions.trace([points[index - 1], corner]), rest)
         onward = [index + 1] if index + 1 < len(points) else []
         if index == route.mission_end and route.loop_from is not None and _repeats(route):
             onward.append(route.loop_from + 1)
@@ -99,12 +103,12 @@ def _stops(route: Route, profile: Profile, history: Iterable[frozenset[str]]) ->
             for to in onward
             for share in (0, 0.25, 0.5, 0.75)
         ]
-        sides = [_left(heading) * profile.acceptance_m for heading in headings]
-        if rest != FALSE and any(
-            first_breach(rest, route.regions, corner, corner + heading * reach_m + sign * side) is not None
-            for heading, side in zip(headings, sides, strict=True)
-            for sign in (-1, 1)
-        ):
+        tips = [corner + h * reach_m + side * _left(h) for h in headings for side in (-sway_m, sway_m)]
+        if rest == FALSE or forbids_nothing(rest):
+            continue
+        # One look at the whole fan settles most corners.
+        is_plain = len(route.regions.trace([corner, *(p for tip in tips for p in (tip, corner))])) == 1
+        if not is_plain and any(first_breach(rest, route.regions, corner, tip) is not None for tip in tips):
             stops.add(index)
     return stops
 

@@ -13,6 +13,7 @@ from waysay.errors import BadInput
 from waysay.landmarks import Map
 from waysay.landmarks.folders import data_folder
 from waysay.planner import Route
+from waysay.vehicle.fence import avoided_near
 from waysay.vehicle.files import waypoints_text
 from waysay.vehicle.items import Item
 
@@ -57,7 +58,9 @@ class FlightLog:
         points = [(round(w.lon, 7), round(w.lat, 7), round(w.height_m, 2)) for w in route.waypoints]
         self._features.append(_line(points, kind="plan", title=title, checked_ltl=str(route.checked)))
         for phrase in route.avoided:
-            geometry = self._city.projection.to_degrees(route.regions[phrase].simplify(0.5)).__geo_interface__
+            geometry = self._city.projection.to_degrees(
+                avoided_near(route, phrase).simplify(0.5)
+            ).__geo_interface__
             properties = {"kind": "avoided", "phrase": phrase}
             self._features.append({"type": "Feature", "geometry": geometry, "properties": properties})
 

@@ -1,12 +1,13 @@
 """Following a command's formula along the positions that a vehicle reports."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import groupby, pairwise
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 
 from waysay.landmarks import Place, Projection
 from waysay.landmarks.resolver.selection import describe_place
@@ -15,7 +16,7 @@ from waysay.logic.english import listing, readback
 from waysay.planner import Route
 from waysay.profile import Profile
 from waysay.vehicle.course import Course
-from waysay.vehicle.stopping import after, first_breach, letters_along, stopping_distance_m
+from waysay.vehicle.stopping import after, first_breach, stopping_distance_m
 from waysay.vehicle.telemetry import Fix
 
 Letter = frozenset[str]
@@ -76,14 +77,20 @@ class Monitor:
                 news.append(f"No position came for {elapsed_s:.0f} s. The route is assumed for that stretch.")
         self.point, self._time_s = point, fix.time_s
 
+        ahead = point + np.r_[heading, 0] * stopping_distance_m(fix.speed_mps, self._profile)
+        # Most of the time nothing changes from the last position to where the vehicle could stop.
+        letters = self._letters([*way, ahead])
+        eventful = len(letters) > 1
         hazard = None
-        for letter in self._letters(way):
+        for letter in self._letters(way) if eventful else letters:
             if after(self._rest, letter) == FALSE:
                 self.broken += [c for c, rest in self._open.items() if after(rest, letter) == FALSE]
                 hazard = f"the vehicle has {self._name_breach(letter, 'entered', 'left')}"
             elif letter != self._letter:
                 news += self._progress(letter)
-        return Sighting(tuple(news), hazard or self._danger_ahead(fix, heading) or self._straying())
+        if eventful and not hazard:
+            hazard = self._danger_ahead(ahead[:2])
+        return Sighting(tuple(news), hazard or self._straying())
 
     @property
     def homeward(self) -> bool:
@@ -117,9 +124,8 @@ class Monitor:
     def _place(self, fix: Fix) -> np.ndarray:
         return np.array([*self._projection.to_xy(fix.position), fix.altitude_m * self._profile.flies])
 
-    def _letters(self, way: Iterable[np.ndarray]) -> list[Letter]:
-        letters = (one for a, b in pairwise(way) for one in letters_along(self.route.regions, a, b))
-        return [letter for letter, _ in groupby(letters)]
+    def _letters(self, way: ArrayLike) -> list[Letter]:
+        return self.route.regions.trace(np.asarray(way)[:, :2])
 
     def _progress(self, letter: Letter) -> list[str]:
         reached = sorted(self._goals & (letter - (self._letter or frozenset())))
@@ -132,10 +138,9 @@ class Monitor:
                 news.append(f"Met: {readback(clause, self._describe)}")
         return news
 
-    def _danger_ahead(self, fix: Fix, heading: np.ndarray) -> str | None:
-        distance_m = stopping_distance_m(fix.speed_mps, self._profile)
-        here = self.point[:2]
-        letter = first_breach(self._rest, self.route.regions, here, here + heading * distance_m)
+    def _danger_ahead(self, ahead: np.ndarray) -> str | None:
+        distance_m = math.dist(self.point[:2], ahead)
+        letter = first_breach(self._rest, self.route.regions, self.point[:2], ahead)
         if letter is None:
             return None
         breach = self._name_breach(letter, "entering", "leaving")

@@ -1,0 +1,45 @@
+import random
+from dataclasses import replace
+
+import pytest
+import shapely
+
+from tests.vehicle.test_files import planned
+from waysay.planner import Regions
+from waysay.vehicle.fence import exclusion_fence, points_used
+
+
+def blob(rng):
+    x, y = rng.uniform(-150, 150), rng.uniform(-100, 100)
+    bends = [(x + rng.uniform(-40, 40), y + rng.uniform(-40, 40)) for _ in range(rng.randint(2, 4))]
+    return shapely.LineString(bends).buffer(12)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_fence_fits_covers_whole_areas_and_keeps_off_the_route(seed, city):
+    rng = random.Random(seed)
+    route = planned(city, 'F("bank" & F "cafe") & G !"park"')
+    course = shapely.LineString([(waypoint.x, waypoint.y) for waypoint in route.waypoints])
+    # Cutting the route out leaves areas that hug it, with hollows on its side.
+    footprints = shapely.get_parts(
+        shapely.union_all([blob(rng) for _ in range(6)]).difference(course.buffer(4))
+    )
+    regions = Regions({"park": footprints}, {"park": 1})
+    avoided = regions["park"]
+    points = rng.choice([16, 30, 64])
+    fence = exclusion_fence(replace(route, regions=regions), city.projection, points=points)
+
+    polygons = [
+        city.projection.to_metres(shapely.Polygon([c[::-1] for c in ring])) for ring in fence.polygons
+    ]
+    covered = [any(polygon.covers(area) for polygon in polygons) for area in shapely.get_parts(avoided)]
+    assert polygons and points_used(fence.items) <= points
+    assert covered.count(False) <= fence.left_out <= len(covered) - len(polygons)
+    for polygon in polygons:
+        assert polygon.is_valid and not polygon.exterior.is_ccw
+        assert polygon.distance(course) > 1.9
+        assert any(polygon.covers(area) for area in shapely.get_parts(avoided))
+
+
+def test_only_places_avoided_throughout_are_fenced(city):
+    assert exclusion_fence(planned(city, '!"park" U "bank"'), city.projection).items == []
