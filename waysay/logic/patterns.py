@@ -28,6 +28,10 @@ class Term:
     def __str__(self) -> str:
         return f"{self.pattern}({', '.join(map(str, self.places + ((self.count,) if self.count else ())))})"
 
+    def substitute(self, meaning: Callable[[str], Formula]) -> "Term":
+        """Return the term with each proposition replaced by what `meaning` gives for its name."""
+        return Term(self.pattern, tuple(place.substitute(meaning) for place in self.places), self.count)
+
 
 def _implies(cause: Formula, effect: Formula) -> Formula:
     return combine("->", (cause, effect))

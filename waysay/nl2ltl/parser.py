@@ -4,19 +4,19 @@ import heapq
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from waysay.errors import Ambiguous, Ask, NotUnderstood
 from waysay.logic.english import listing
-from waysay.logic.patterns import CHAINS, Term, restricted
 from waysay.nl2ltl import grammar
+from waysay.nl2ltl.hypotheses import Hypothesis, avoids_more, canonical, pool
 from waysay.nl2ltl.model import SHIPPED, Model, State
 from waysay.nl2ltl.reading import Reading, interpret
 from waysay.nl2ltl.segmentation import Cut, Fit, segment
-from waysay.nl2ltl.tokens import MAX_TOKENS, Masked, Slot, Span, Words
+from waysay.nl2ltl.tokens import MAX_TOKENS, Masked, Span, Words
 
 MAX_CHARACTERS = 2000
 #: The probability that a meaning needs to be acted on.
@@ -27,15 +27,6 @@ SENSELESS_DISCOUNT = 0.7
 _NEGLIGIBLE = 0.02
 _MOST_STEPS = 200
 _EXAMPLE = "Say where to go and what to avoid, as in “go to the library, then the bank, avoiding the park”."
-
-
-@dataclass(frozen=True)
-class Hypothesis:
-    """A possible outcome for a command: its terms, or no terms and the reason to refuse it."""
-
-    probability: float
-    terms: tuple[Term, ...] = ()
-    objection: str = ""
 
 
 class Parser:
@@ -49,7 +40,7 @@ class Parser:
         best, *others = self.hypotheses(command, fit)
         if not best.terms:
             raise NotUnderstood(best.objection)
-        warier = [h for h in others if h.probability > WARY and _avoids_more(h, best)]
+        warier = [h for h in others if h.probability > WARY and avoids_more(h, best)]
         if best.probability >= CONFIDENT and not warier:
             return interpret(best.terms)
         tied = [
@@ -93,8 +84,7 @@ class Parser:
             discounted += chance - weight
             for outcome in outcomes:
                 totals[replace(outcome, probability=0)] += weight * outcome.probability
-        ranked = [replace(h, probability=total / (1 - discounted)) for h, total in totals.items()]
-        ranked.sort(key=lambda h: -h.probability)
+        ranked = pool({outcome: total / (1 - discounted) for outcome, total in totals.items()})
         return ranked or [Hypothesis(1, objection=_unclear(words.text))]
 
     def _words(self, command: str) -> Words:
@@ -124,7 +114,7 @@ class Parser:
             if terms[0].pattern == "refuse":
                 yield Hypothesis(probability, objection=_unclear(words.text))
             else:
-                yield Hypothesis(probability, _canonical(terms, masked.slots))
+                yield Hypothesis(probability, canonical(terms, masked.slots))
 
     def _decode(self, masked: Masked) -> Iterator[tuple[float, tuple[int, ...]]]:
         """Yield every well-formed output of more than negligible probability, by best-first search.
@@ -145,24 +135,6 @@ class Parser:
 
 
 _load = cache(Model)
-
-
-def _canonical(terms: Sequence[Term], slots: Sequence[Slot]) -> tuple[Term, ...]:
-    """Write terms so that two orders of them, or a needless visit, make no difference."""
-    in_turn = {place for term in terms if term.pattern in CHAINS for place in term.places}
-    visits = [place for term in terms if term.pattern == "visit" for place in term.places]
-    needed = [Term("visit", (place,)) for place in visits if place not in in_turn]
-    needed += [term for term in terms if term.pattern != "visit"]
-    return tuple(grammar.read(grammar.write(needed, slots), slots))
-
-
-def _avoids_more(rival: Hypothesis, best: Hypothesis) -> bool:
-    """Tell whether a rival keeps out of a place that the best meaning does not, however its phrase is cut."""
-    avoided, covered = (
-        restricted([Term("avoid", t.places[:1]) if t.pattern == "keep" else t for t in h.terms], patterns)
-        for h, patterns in ((rival, ["avoid"]), (best, None))
-    )
-    return any(not any(a in b or b in a for b in covered) for a in avoided)
 
 
 def _unclear(command: str) -> str:

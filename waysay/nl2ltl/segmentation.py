@@ -59,7 +59,7 @@ def segment(words: Words, scores: np.ndarray, fit: Fit | None = None) -> list[Cu
 
 
 def _rescoring(phrases: dict[Span, str], regrets: np.ndarray, fit: Fit) -> dict[Span, float]:
-    """Return what the map adds to spans' scores. It may move a place's edges or add one, but never drop one."""
+    """Return what the map adds to spans' scores. It can move a place's edges, or find one more."""
     rivals = {a: [b for b in phrases if a.start < b.end and b.start < a.end] for a in phrases}
     plain = regrets.argmax(axis=1) == TAGS.index("other")
     overlooked = {span for span in phrases if plain[span.start : span.end].all()}

@@ -81,7 +81,7 @@ class Words:
         return {short: fulls[0] for short, fulls in longer.items() if len(fulls) == 1}
 
     def mask(self, spans: Sequence[Span], *, short_forms: bool = False) -> Masked:
-        """Put a slot in place of each span. The same phrase twice is one slot, as is a short form if asked."""
+        """Put a slot in place of each span. A repeated phrase is one slot, as is a short form if asked."""
         full_forms = self._full_forms(spans) if short_forms else {}
         ids: list[int] = []
         marks: list[int] = []

@@ -24,7 +24,8 @@ _QUANTITIES = {
     ),
 }
 _IN_WORDS = {
-    "duration": "(a minute|one minute|a quarter of an hour|half an hour|half a minute|a couple of minutes|a minute and a half|1 minute)"
+    "duration": "(a minute|one minute|a quarter of an hour|half an hour|"
+    "half a minute|a couple of minutes|a minute and a half|1 minute)"
 }
 
 

@@ -49,14 +49,7 @@ def render(draft: Draft, phrases: Phrases, rng: random.Random) -> Example:
         text = text.rstrip() + rng.choice("......!?" if draft.terms[0].pattern != "refuse" else ".?")
     if style == "careful" and rng.random() < 0.7:
         text = re.sub(r"(^\s*|\. +)[a-z]", lambda match: match[0].upper(), text)
-    terms = [
-        Term(
-            t.pattern,
-            tuple(p.substitute(lambda n: prop(fills.get(n, ("", n))[1])) for p in t.places),
-            t.count,
-        )
-        for t in draft.terms
-    ]
+    terms = [term.substitute(lambda blank: prop(fills.get(blank, ("", blank))[1])) for term in draft.terms]
     return Example(text, tuple(spans), tuple(terms))
 
 

@@ -1,0 +1,61 @@
+"""Rival outcomes for one command, and how they compare."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from waysay.logic import all_of, prop
+from waysay.logic.patterns import CHAINS, Term, restricted
+from waysay.nl2ltl import grammar
+from waysay.nl2ltl.tokens import Slot
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """A possible outcome for a command: its terms, or no terms and the reason to refuse it."""
+
+    probability: float
+    terms: tuple[Term, ...] = ()
+    objection: str = ""
+
+
+def pool(chances: Mapping[Hypothesis, float]) -> list[Hypothesis]:
+    """Rank outcomes, likeliest first. One that only trims a likelier one's phrases counts towards it."""
+    pooled: dict[Hypothesis, float] = {}
+    for outcome in sorted(chances, key=chances.__getitem__, reverse=True):
+        leader = next((h for h in pooled if _differ_in_edges(h, outcome)), outcome)
+        pooled[leader] = pooled.get(leader, 0) + chances[outcome]
+    return [replace(h, probability=pooled[h]) for h in sorted(pooled, key=pooled.__getitem__, reverse=True)]
+
+
+def canonical(terms: Sequence[Term], slots: Sequence[Slot]) -> tuple[Term, ...]:
+    """Write terms so that two orders of them, or a needless visit, make no difference."""
+    in_turn = {place for term in terms if term.pattern in CHAINS for place in term.places}
+    visits = [place for term in terms if term.pattern == "visit" for place in term.places]
+    needed = [Term("visit", (place,)) for place in visits if place not in in_turn]
+    needed += [term for term in terms if term.pattern != "visit"]
+    return tuple(grammar.read(grammar.write(needed, slots), slots))
+
+
+def _differ_in_edges(first: Hypothesis, second: Hypothesis) -> bool:
+    """Tell whether two meanings are the same but for where their phrases start and end."""
+
+    def outline(h: Hypothesis) -> tuple[list[Term], tuple[str, ...]]:
+        names = all_of(place for term in h.terms for place in term.places).propositions
+        numbered = {name: prop(str(i)) for i, name in enumerate(names)}
+        return [term.substitute(numbered.__getitem__) for term in h.terms], names
+
+    (shape, names), (other_shape, others) = outline(first), outline(second)
+    return bool(shape) and shape == other_shape and all(map(_nested, names, others))
+
+
+def _nested(first: str, second: str) -> bool:
+    return f" {first} " in f" {second} " or f" {second} " in f" {first} "
+
+
+def avoids_more(rival: Hypothesis, best: Hypothesis) -> bool:
+    """Tell whether a rival keeps out of a place that the best meaning does not, however its phrase is cut."""
+    avoided, covered = (
+        restricted([Term("avoid", t.places[:1]) if t.pattern == "keep" else t for t in h.terms], patterns)
+        for h, patterns in ((rival, ["avoid"]), (best, None))
+    )
+    return any(not any(_nested(a, b) for b in covered) for a in avoided)
