@@ -153,7 +153,12 @@ def speed(folder: Path, count: int, seed: int) -> None:
             print(f"{label}, routes: {spread([s for route, s in runs if isinstance(route, Route)])}")
             print(f"{label}, with refusals: {spread([time_s for _, time_s in runs])}")
             ten = all_of(eventually(prop(str(i))) for i in range(10))
-            tasks = [Task(ten, _named(rng, missions, ten.propositions)) for _ in range(count // 5)]
+            singles = (Task(parse("F a"), {"a": (place,)}) for place in rng.sample(missions.named, 60))
+            reachable = [
+                t.places["a"] for t in singles if isinstance(attempt(t, city, start, profile), Route)
+            ]
+            tens = (zip(ten.propositions, rng.sample(reachable, 10), strict=True) for _ in range(count // 10))
+            tasks = [Task(ten, dict(places)) for places in tens]
             tireless = replace(profile, endurance_s=1e5)
             runs = [timed(attempt, task, city, start, tireless) for task in tasks]
             print(

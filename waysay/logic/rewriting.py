@@ -11,8 +11,13 @@ from waysay.logic.progression import PROMISES, normal_form
 
 def as_planned(formula: Formula) -> Formula:
     """Return the formula with no "X", which a route is planned for and checked against."""
+    return all_of(rewritings(formula).values())
+
+
+def rewritings(formula: Formula) -> dict[Formula, Formula]:
+    """Return each clause as said, with what it is planned as."""
     sent_to = destinations(formula)
-    return all_of(_rewrite_clause(clause, sent_to) for clause in formula.clauses)
+    return {clause: _rewrite_clause(clause, sent_to) for clause in formula.clauses}
 
 
 def destinations(formula: Formula) -> tuple[str, ...]:

@@ -1,8 +1,9 @@
 """Where a drone can fly at one height: anywhere that is clear of every keepout."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import shapely
@@ -51,15 +52,23 @@ class Air:
             groups += np.array_split(points, math.ceil(len(points) / _SITE_SIZE))
         return groups
 
-    def legs(self, first: Site, second: Site, walls: Walls) -> Legs:
-        sources, targets, pad_m = first.points, second.points, _FIRST_PAD_M
-        swept = shapely.multipoints(np.concatenate([sources, targets])).convex_hull
-        if self._tangents.is_empty(walls) and not self._meet(swept, walls, pad_m):
-            return Legs(distances(sources, targets), lambda i, j: np.array([sources[i], targets[j]]))
+    def legs(self, first: Site, second: Site, walls: Walls) -> Iterator[Legs]:
+        hull, pad_m = (
+            shapely.multipoints(np.concatenate([first.points, second.points])).convex_hull,
+            _FIRST_PAD_M,
+        )
+        if self._tangents.is_empty(walls) and not self._meet(hull, walls, pad_m):
+            yield Legs.straight(first.points, second.points)
+            return
         while True:
             legs, used = self._tangents.shortest(first, second, walls)
+            size = len(self._tangents)
+            yield replace(legs, path=partial(self._squared, legs, walls))
+            # Other legs may have been worked out meanwhile, and have met obstacles that lie across these.
+            if len(self._tangents) > size and self._tangents.blocks(used, walls):
+                continue
             if not len(used) or not self._meet(shapely.multilinestrings(used), walls, pad_m):
-                return replace(legs, path=lambda i, j, path=legs.path: self._squared(path(i, j), walls))
+                return
             # In a maze, look farther each time, rather than find the obstacles one by one.
             pad_m = min(2 * pad_m, _MOST_PAD_M)
 
@@ -84,8 +93,9 @@ class Air:
                 self._tangents.add(np.array(shapes), owner)
         return True
 
-    def _squared(self, path: np.ndarray, walls: Walls) -> np.ndarray:
+    def _squared(self, legs: Legs, walls: Walls, source: int, target: int) -> np.ndarray:
         """Replace two turns that are close together by one, where their legs meet, if there is room."""
+        path = legs.path(source, target)
         points = list(path[:3])
         for following in path[3:]:
             a, b, c = points[-3:]

@@ -5,6 +5,7 @@ be ignored. A gate is a short hop from deep in one cell to deep in another, and 
 cell whose letter changes what is still possible, such as a place that may be entered just once.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,13 +27,29 @@ class Gate:
     legs: Legs
 
 
+class Passage:
+    """The legs between two sites, in either direction. Until they are exact, their lengths are lower bounds."""
+
+    def __init__(self, first: Site, second: Site, refinements: Iterator[Legs]):
+        self.is_exact = False
+        self._first, self._refinements = first, refinements
+        self._legs = Legs.straight(first.points, second.points)
+
+    def leaving(self, site: Site) -> Legs:
+        return self._legs if site is self._first else self._legs.reversed()
+
+    def refine(self) -> None:
+        better = next(self._refinements, None)
+        self._legs, self.is_exact = better or self._legs, better is None
+
+
 class Board:
     def __init__(self, cells: Cells, space: Space, inside: BaseGeometry):
         self.cells, self.space = cells, space
         self.longest_gate_m = space.gate_margins * max(cells.margin_m, 2.0)
         self._inside = inside
         self._sites: dict[tuple[int, tuple[int, ...]], list[Site]] = {}
-        self._legs: dict[tuple[Site, Site, Walls], Legs] = {}
+        self._passages: dict[tuple[frozenset[Site], Walls], Passage] = {}
         self._gates: dict[tuple[Site, Site], list[Gate]] = {}
 
     def site_at(self, point: np.ndarray) -> Site:
@@ -64,11 +81,11 @@ class Board:
             within = self._inside
             if beside:
                 within = shapely.union_all(
-                    shapely.buffer(self.cells.shapes[list(beside)], 4 * self.cells.depth_m, 2)
+                    shapely.buffer(self.cells.shapes[list(beside)], 4 * self.cells.margin_m, 2)
                 )
             groups = self.space.stops(self.cells.core(letter, within if beside else None))
             if beside:
-                within = within.buffer(-2 * self.cells.depth_m, 2).intersection(self._inside)
+                within = within.buffer(-2 * self.cells.margin_m, 2).intersection(self._inside)
                 shapely.prepare(within)
             groups = [points[shapely.contains_xy(within, points)] for points in groups]
             self._sites[letter, beside] = [Site(points, letter) for points in groups if len(points)]
@@ -78,14 +95,19 @@ class Board:
         """Return the cells of the letters that are not harmless."""
         return tuple(self.cells.wall(letter) for letter in np.flatnonzero(~harmless).tolist())
 
-    def knows(self, first: Site, second: Site, walls: Walls) -> bool:
-        return (first, second, walls) in self._legs
+    def passage(self, first: Site, second: Site, walls: Walls) -> Passage:
+        key = (frozenset((first, second)), walls)
+        if key not in self._passages:
+            # The work grows with the number of points that the legs set out from.
+            first, second = sorted((first, second), key=lambda site: len(site.points))
+            self._passages[key] = Passage(first, second, self.space.legs(first, second, walls))
+        return self._passages[key]
 
     def legs(self, first: Site, second: Site, walls: Walls) -> Legs:
-        if (first, second, walls) not in self._legs:
-            legs = self.space.legs(first, second, walls)
-            self._legs[second, first, walls], self._legs[first, second, walls] = legs.reversed(), legs
-        return self._legs[first, second, walls]
+        passage = self.passage(first, second, walls)
+        while not passage.is_exact:
+            passage.refine()
+        return passage.leaving(first)
 
     def gates(self, first: Site, second: Site) -> list[Gate]:
         if (first, second) not in self._gates:

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from waysay.planner.keepout import Keepout, slack_m
+from waysay.planner.keepout import Keepout
 from waysay.planner.shapes import polygons, shrunk
 
 _SHORTEST_PIECE_M = 1e-5
@@ -35,8 +35,8 @@ class Cells:
         self.shapes = np.array([shapes.get(letter, shapely.Polygon()) for letter in self.letters])
         shapely.prepare(self.shapes)
         self.margin_m = margin_m
-        #: How deep a stop lies in its cell: beyond the outline of any wall next door.
-        self.depth_m = margin_m + slack_m(margin_m) + 0.02
+        # A wall's outline is a little beyond its distance, and must not cover a stop in the next cell.
+        self._wall_m = 0.9 * margin_m
         self._walls: dict[int, Keepout] = {}
 
     def letter_at(self, point: np.ndarray) -> int:
@@ -44,17 +44,17 @@ class Cells:
 
     def letters_near(self, point: np.ndarray) -> list[int]:
         """Return the letters of the cells that a vehicle sent to a point might turn out to be in."""
-        return np.flatnonzero(shapely.dwithin(self.shapes, shapely.points(point), self.margin_m)).tolist()
+        return np.flatnonzero(shapely.dwithin(self.shapes, shapely.points(point), self._wall_m)).tolist()
 
     def core(self, letter: int, within: BaseGeometry | None = None) -> BaseGeometry:
         """Return the part of a cell that is deep enough for a stop."""
         shape = self.shapes[letter]
-        return shrunk(shape if within is None else shape.intersection(within), self.depth_m)
+        return shrunk(shape if within is None else shape.intersection(within), self.margin_m)
 
     def wall(self, letter: int) -> Keepout:
         """Return a cell as something to keep out of."""
         if letter not in self._walls:
-            self._walls[letter] = Keepout("a region", shapely.get_parts(self.shapes[letter]), self.margin_m)
+            self._walls[letter] = Keepout("a region", shapely.get_parts(self.shapes[letter]), self._wall_m)
         return self._walls[letter]
 
     def words(self, paths: list[np.ndarray]) -> list[tuple[tuple[int, ...], frozenset[int]]]:
@@ -66,7 +66,7 @@ class Cells:
         local = shapely.intersection(self.shapes[letters], box)
         shapely.prepare(local)
         lines = np.array([shapely.linestrings(path) for path in paths])
-        near = shapely.dwithin(local[None], lines[:, None], self.margin_m - 0.01)
+        near = shapely.dwithin(local[None], lines[:, None], self._wall_m)
         line, cell = np.nonzero(near)
         pieces, pair = shapely.get_parts(shapely.intersection(lines[line], local[cell]), return_index=True)
         real = shapely.length(pieces) > _SHORTEST_PIECE_M
@@ -88,5 +88,5 @@ class Cells:
         line = shapely.linestrings(path)
         corridor = line.buffer(2 * self.margin_m, 1)
         edges = shapely.intersection(shapely.boundary(self.shapes), corridor)
-        doubtful = line.intersection(shapely.union_all(shapely.buffer(edges, self.margin_m * 0.95, 4)))
+        doubtful = line.intersection(shapely.union_all(shapely.buffer(edges, self._wall_m, 4)))
         return int(shapely.get_num_geometries(shapely.line_merge(doubtful))), doubtful.length

@@ -9,7 +9,7 @@ from waysay.errors import Impossible
 from waysay.logic import FALSE, START, Formula, all_of
 from waysay.logic.english import listing, readback
 from waysay.logic.progression import progress
-from waysay.logic.rewriting import always_avoided, destinations, followed
+from waysay.logic.rewriting import always_avoided, destinations, followed, rewritings
 from waysay.planner.ground import LONGEST_ENTRANCE_M
 from waysay.planner.keepout import Keepout
 from waysay.planner.open_ground import open_spots, what_is_in_the_way
@@ -43,12 +43,12 @@ def check_start(problem: Problem) -> None:
             f"and the start is at {thing}.{_better_start(problem)}"
         )
     letter = problem.regions.letter_at(*problem.start)
-    for clause in problem.formula.clauses if not problem.task.history else ():
+    for clause, said in _as_said(problem).items() if not problem.task.history else ():
         if progress(clause, letter) == FALSE:
             inside = [_where(problem, phrase) for phrase in clause.propositions if phrase in letter]
             where = f"it is in {listing(inside)}" if inside else f"it is not in {_any(clause.propositions)}"
             raise Impossible(
-                f"The start already breaks the rule {_quote(clause)}: {where}. Start somewhere else."
+                f"The start already breaks the rule {_quote(said)}: {where}. Start somewhere else."
             )
 
 
@@ -56,7 +56,8 @@ def why_impossible(problem: Problem, heights_m: Sequence[float], higher_m: float
     """Explain a problem that has no course at any of these heights. `higher_m` is one that has, if any."""
     height_m = heights_m[-1]
     keepouts, finish = problem.keepouts_at(height_m), problem.finish
-    clauses = list(problem.formula.clauses)
+    said = _as_said(problem)
+    clauses = list(said)
 
     def fails(clauses: Sequence[Formula], keepouts: Sequence[Keepout], finish: str) -> bool:
         return problem.solve(keepouts, formula=all_of(clauses), finish=finish, tight=True) is None
@@ -67,8 +68,8 @@ def why_impossible(problem: Problem, heights_m: Sequence[float], higher_m: float
                 f"There is no room to fly from the start at {height_m:g} m.{_better_start(problem)}"
             )
         return Impossible(
-            f"No way that the robot may use is within {LONGEST_ENTRANCE_M:.0f} m of the start with nothing in "
-            f"between.{_better_start(problem)}"
+            f"The robot cannot go straight to a way that it may use within {LONGEST_ENTRANCE_M:.0f} m of "
+            f"the start.{_better_start(problem)}"
         )
     if finish != "hold" and not fails(clauses, keepouts, "hold"):
         ending = "way home" if finish == "home" else "landing on open ground near the end"
@@ -88,15 +89,22 @@ def why_impossible(problem: Problem, heights_m: Sequence[float], higher_m: float
         if fails(clauses, others := [other for other in keepouts if other is not keepout], "hold"):
             keepouts = others
     blame = [_blame(keepout, height_m) for keepout in keepouts[1:]]
-    conflict = listing([*map(_quote, clauses), *blame])
-    message = _cause(problem, all_of(clauses), keepouts[1:], height_m) or (
-        f"No route can keep to {conflict}{' together' * (len(clauses) + len(blame) > 1)}."
-    )
+    rules = [*(_quote(said[clause]) for clause in clauses), *blame]
+    message = _cause(problem, all_of(clauses), keepouts[1:], height_m) if len(rules) <= 2 else None
+    message = message or f"No route can keep to {listing(rules)}{' together' * (len(rules) > 1)}."
     if higher_m is not None:
         message += f" It is possible at {higher_m:g} m."
     elif len(clauses) > 1:
         message += " Drop or change one of these."
+    elif blame:
+        message += " Choose another place or start."
     return Impossible(message)
+
+
+def _as_said(problem: Problem) -> dict[Formula, Formula]:
+    """Return each clause that is planned, with the clause of the command that it comes from."""
+    said = {planned: clause for clause, planned in rewritings(problem.task.formula).items()}
+    return said if all_of(said) == problem.formula else {clause: clause for clause in problem.formula.clauses}
 
 
 def _cause(problem: Problem, conflict: Formula, keepouts: Sequence[Keepout], height_m: float) -> str | None:

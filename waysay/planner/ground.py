@@ -1,7 +1,7 @@
 """Where a ground robot can go: along ways, starting and stopping anywhere on them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ _ON_THE_WAY_M = 2.0
 _SITE_SIZE = 12
 _TRIED_AT_ONCE = 40
 _STRAIGHT_M = 0.01
+_USUAL_DETOUR, _LEAST_DETOUR_M = 1.45, 120.0
 _SOLID = (Kind.BUILDING, Kind.WATER, Kind.SHORE, Kind.BARRIER)
 
 
@@ -35,8 +36,8 @@ class Ground:
         self._in_piece = network.piece == piece
         #: The edge that each stop lies on, and its number among the nodes.
         self._stops: dict[tuple[float, float], tuple[int, int]] = {}
-        self._graphs: dict[Walls, tuple[Any, np.ndarray]] = {}
-        self._floods: dict[tuple[Site, Walls], tuple[float, np.ndarray, np.ndarray]] = {}
+        self._usable_by_walls: dict[Walls, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
+        self._parts_by_walls: dict[Walls, np.ndarray] = {}
 
     def entrance(self, point: np.ndarray, walls: Walls) -> np.ndarray | None:
         keepouts, here, network = [*self.keepouts, *walls], shapely.points(point), self._network
@@ -78,62 +79,88 @@ class Ground:
             groups += np.array_split(in_order, math.ceil(len(in_order) / _SITE_SIZE))
         return groups
 
-    def legs(self, first: Site, second: Site, walls: Walls) -> Legs:
-        limit_m = 1.5 * distances(first.points, second.points).max() + 100
+    def legs(self, first: Site, second: Site, walls: Walls) -> Iterator[Legs]:
+        limit_m = _USUAL_DETOUR * distances(first.points, second.points).max() + _LEAST_DETOUR_M
         legs = self._legs_within(first, second, walls, limit_m)
-        if not np.isfinite(legs.lengths_m).all():
-            legs = self._legs_within(first, second, walls, math.inf)
-        return legs
+        while (unsure := legs.lengths_m > limit_m).any():
+            if np.isinf(legs.lengths_m).any():
+                part = self._parts(walls)
+                unsure &= part[self._numbers(first)][:, None] == part[self._numbers(second)]
+                if not unsure.any():
+                    break
+            yield Legs(np.where(unsure, limit_m, legs.lengths_m), legs.path)
+            limit_m = min(legs.lengths_m[unsure].max() + 1, 2 * limit_m)
+            legs = self._legs_within(first, second, walls, limit_m)
+        yield legs
 
     def hops(self, first: Site, second: Site, longest_m: float) -> list[tuple[int, int, np.ndarray]]:
         legs = self._legs_within(first, second, (), longest_m)
         return [(i, j, legs.path(i, j)) for i, j in np.argwhere(legs.lengths_m <= longest_m)]
 
     def _legs_within(self, first: Site, second: Site, walls: Walls, limit_m: float) -> Legs:
+        """Search only the ellipse that holds every path of up to the limit. Longer ones may be missed."""
         from scipy.sparse.csgraph import dijkstra
 
-        graph, nodes = self._graph(walls)
-        sources, targets = (
-            [self._stops[x, y][1] for x, y in site.points.tolist()] for site in (first, second)
+        usable, links, stops = self._usable(walls)
+        foci = np.array([site.points.mean(axis=0) for site in (first, second)])
+        limit_m += sum(
+            distances(focus[None], s.points).max() for focus, s in zip(foci, (first, second), strict=True)
         )
-        if self._floods.get((first, walls), (-1,))[0] < limit_m:
-            flood = dijkstra(graph, indices=sources, return_predecessors=True, limit=limit_m)
-            self._floods[first, walls] = limit_m, *flood
-        _, reached_m, previous = self._floods[first, walls]
+        edges = self._network.edges_within(foci, limit_m)
+        ends = np.concatenate([self._network.edges[edges[usable[edges]]], links]).ravel()
+        count, size = len(first.points), len(first.points) + len(second.points)
+        ends = np.concatenate([self._numbers(first), self._numbers(second), ends])
+        nodes, local = np.unique(ends, return_inverse=True)
+        sources, targets, junctions = local[:count], local[count:size], len(self._network.nodes)
+        points = np.concatenate(
+            [self._network.nodes[nodes[nodes < junctions]], stops[nodes[nodes >= junctions] - junctions]]
+        )
+        tail, head = local[size:].reshape(-1, 2).T
+        graph = _graph(tail, head, np.hypot(*(points[tail] - points[head]).T) + 1e-9, len(nodes))
+        reached_m, previous = dijkstra(graph, indices=sources, return_predecessors=True)
 
         def path(source: int, target: int) -> np.ndarray:
             chain = [targets[target]]
             while chain[-1] != sources[source]:
                 chain.append(previous[source, chain[-1]])
-            line = shapely.linestrings(nodes[[chain[-1], *chain[::-1]]])
+            line = shapely.linestrings(points[[chain[-1], *chain[::-1]]])
             return shapely.get_coordinates(shapely.simplify(line, _STRAIGHT_M))
 
         return Legs(reached_m[:, targets], path)
+
+    def _numbers(self, site: Site) -> list[int]:
+        return [self._stops[x, y][1] for x, y in site.points.tolist()]
 
     def _add(self, points: np.ndarray, edges: np.ndarray) -> None:
         for (x, y), edge in zip(points.tolist(), edges.tolist(), strict=True):
             if (x, y) not in self._stops:
                 self._stops[x, y] = edge, len(self._network.nodes) + len(self._stops)
-                self._graphs.clear()
-                self._floods.clear()
+                self._usable_by_walls.clear()
+                self._parts_by_walls.clear()
 
-    def _graph(self, walls: Walls) -> tuple[Any, np.ndarray]:
-        from scipy.sparse import csr_array
-
-        if walls not in self._graphs:
-            network, keepouts = self._network, [*self.keepouts, *walls]
-            nodes = np.concatenate([network.nodes, list(self._stops)])
-            usable = self._in_piece.copy()
+    def _usable(self, walls: Walls) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return which of the network's edges are clear, the clear links to stops, and where the stops are."""
+        if walls not in self._usable_by_walls:
+            keepouts, usable = [*self.keepouts, *walls], self._in_piece.copy()
             for keepout in keepouts:
-                usable[network.edges_near(keepout)] = False
+                usable[self._network.edges_near(keepout)] = False
+            stops = np.array(list(self._stops))
+            nodes = np.concatenate([self._network.nodes, stops])
             links = self._links(nodes)
             links = links[~too_near(segments(nodes[links[:, 0]], nodes[links[:, 1]]), keepouts)]
-            lengths_m = np.hypot(*(nodes[links[:, 0]] - nodes[links[:, 1]]).T)
-            edges = np.concatenate([network.edges[usable], links])
-            lengths_m = np.tile(np.concatenate([network.lengths_m[usable], lengths_m]) + 1e-9, 2)
-            both_ways = np.concatenate([edges, edges[:, ::-1]]).astype(np.int32)
-            self._graphs[walls] = csr_array((lengths_m, both_ways.T), shape=(len(nodes), len(nodes))), nodes
-        return self._graphs[walls]
+            self._usable_by_walls[walls] = usable, links, stops
+        return self._usable_by_walls[walls]
+
+    def _parts(self, walls: Walls) -> np.ndarray:
+        """Number each node by its connected part, which spares searching a whole city for a way that is shut."""
+        from scipy.sparse.csgraph import connected_components
+
+        if walls not in self._parts_by_walls:
+            usable, links, stops = self._usable(walls)
+            tail, head = np.concatenate([self._network.edges[usable], links]).T
+            graph = _graph(tail, head, np.ones(len(tail)), len(self._network.nodes) + len(stops))
+            self._parts_by_walls[walls] = connected_components(graph, connection="strong")[1]
+        return self._parts_by_walls[walls]
 
     def _links(self, nodes: np.ndarray) -> np.ndarray:
         """Return the short edges that join each stop to its neighbours along the edge that it lies on."""
@@ -146,3 +173,10 @@ class Ground:
             chain = [tail, *sorted(stops, key=lambda stop: math.dist(nodes[stop], nodes[tail])), head]
             links += zip(chain, chain[1:], strict=False)
         return np.array(links)
+
+
+def _graph(tail: np.ndarray, head: np.ndarray, weights: np.ndarray, size: int) -> Any:
+    from scipy.sparse import csr_array
+
+    both_ways = np.array([np.concatenate([tail, head]), np.concatenate([head, tail])], dtype=np.int32)
+    return csr_array((np.tile(weights, 2), both_ways), shape=(size, size))

@@ -13,7 +13,7 @@ from waysay.planner.access import may_pass, may_use
 from waysay.planner.keepout import Keepout
 from waysay.planner.shapes import segments
 
-_CACHE_NAME = "planner-network-v2"
+_CACHE_NAME = "planner-network-v3"
 _FIRST_LOOK_M = 20.0
 _INSIDE_M = 5.0
 # A start is joined to the largest piece of the network among those that are about as near as any.
@@ -25,6 +25,7 @@ class Network:
     """Edges meet only at a shared node, so a bridge is not joined to what it crosses.
 
     `piece` numbers each edge's connected part of the network, from the longest, which is 0.
+    Edges are in order from west to east.
     """
 
     def __init__(self, city: Map):
@@ -35,8 +36,16 @@ class Network:
             raise Impossible("This map has no road or path that a ground robot may use.")
         self.lines = segments(self.nodes[self.edges[:, 0]], self.nodes[self.edges[:, 1]])
         self.lengths_m = shapely.length(self.lines)
+        self._middles = np.ascontiguousarray(self.nodes[self.edges].mean(axis=1).T)
         self.tree = shapely.STRtree(self.lines)
         self._near: WeakKeyDictionary[Keepout, np.ndarray] = WeakKeyDictionary()
+
+    def edges_within(self, foci: np.ndarray, sum_m: float) -> np.ndarray:
+        """Return the edges whose middles' distances from two points add up to no more than `sum_m`."""
+        x, y = self._middles
+        first, last = np.searchsorted(x, foci[:, 0].mean() + np.array([-sum_m, sum_m]) / 2)
+        rows = first + np.flatnonzero(np.abs(y[first:last] - foci[:, 1].mean()) <= sum_m / 2)
+        return rows[sum(np.hypot(x[rows] - fx, y[rows] - fy) for fx, fy in foci) <= sum_m]
 
     def edges_near(self, keepout: Keepout) -> np.ndarray:
         """Return the edges that come too near a keepout."""
@@ -83,7 +92,8 @@ def _build(city: Map) -> dict[str, np.ndarray]:
     in_the_open = np.repeat(level, [len(way.xy) - 1 for way in ways]).astype(bool)
     _, distinct = np.unique(np.sort(ids, axis=1), axis=0, return_index=True)
     cut, source = _clipped(shapely.linestrings(ends[distinct]), city.area.buffer(-_INSIDE_M))
-    kept = distinct[source]
+    west_to_east = np.argsort(cut[:, :, 0].mean(axis=1))
+    cut, kept = cut[west_to_east], distinct[source[west_to_east]]
     # An edge that is cut short, or that meets a barrier, gets a node of its own: it leads no farther.
     shut = np.isin(ids[kept], [node for node, tags in city.barriers.items() if not may_pass(tags)])
     shut = (shut | (cut != ends[kept]).any(axis=2)).ravel()

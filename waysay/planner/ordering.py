@@ -1,9 +1,8 @@
-"""Keeping large commands small enough to search: a fixed order for many visits, and a shortlist for a kind."""
+"""A good fixed order for more visits than the search can try every order of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
-import shapely
 
 from waysay.logic import TRUE, Formula, all_of, eventually
 from waysay.logic.progression import normal_form
@@ -12,7 +11,6 @@ from waysay.planner.shapes import distances
 
 #: The most visits whose best order is searched for, and the most when more is to follow them all.
 MOST_UNORDERED, MOST_UNORDERED_STEPS = 12, 7
-_SHORTLIST = 8
 
 
 def in_workable_order(
@@ -58,28 +56,3 @@ def _tour(points: np.ndarray, closed: bool) -> list[int]:
         if saving_m[i, j] < 1e-6:
             return tour[1:-1].tolist()
         tour[i + 1 : j + 1] = tour[j:i:-1].copy()
-
-
-def shortlist(
-    footprints: Mapping[str, np.ndarray], kinds: Sequence[str], start: np.ndarray
-) -> dict[str, list[int]]:
-    """Return, for each phrase that any of many places would do for, the rows of those worth trying.
-
-    They are those nearest the start, nearest each other goal, and least out of the way between two of those.
-    """
-    here = shapely.points(start)
-    nearest = {
-        phrase: shapes[np.argsort(shapely.distance(here, shapes))[:_SHORTLIST]]
-        for phrase, shapes in footprints.items()
-    }
-    chosen = {}
-    for phrase in kinds:
-        goals = [
-            here,
-            *(shapely.geometrycollections(near) for other, near in nearest.items() if other != phrase),
-        ]
-        gaps_m = shapely.distance(np.array(goals)[:, None], footprints[phrase])
-        first, second = np.triu_indices(len(goals))
-        ranks = np.argsort(gaps_m[first] + gaps_m[second], axis=1)
-        chosen[phrase] = np.unique(ranks[:, : _SHORTLIST if len(goals) < 4 else 2]).tolist()
-    return chosen

@@ -1,6 +1,6 @@
 """A task set on a map: its regions, its keepouts, and the search for a course at one height."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,15 +14,15 @@ from waysay.logic.rewriting import always_avoided, as_planned, destinations, fol
 from waysay.planner.air import Air
 from waysay.planner.board import Board
 from waysay.planner.cells import Cells
-from waysay.planner.course import Course
+from waysay.planner.course import Course, points_of
 from waysay.planner.ground import Ground
 from waysay.planner.keepout import Keepout
 from waysay.planner.limits import inside_of, limits_of
 from waysay.planner.network import network_of
 from waysay.planner.obstacles import Kind, obstacles_of
 from waysay.planner.open_ground import open_spots
-from waysay.planner.ordering import shortlist
 from waysay.planner.regions import Regions, Stretch
+from waysay.planner.selection import FEW_PLACES, Selection
 from waysay.planner.shapes import SLACK_M
 from waysay.planner.space import Space
 from waysay.planner.task import Task
@@ -32,7 +32,7 @@ from waysay.profile import Profile
 
 #: The margin of a route that comes to rest at every waypoint, and so cuts no corner.
 TIGHT_MARGIN_M = 0.75
-_FEW_PLACES, _MOST_PLACES = 12, 150
+_MOST_PLACES = 100
 _FARTHEST_LANDING_M, _LANDINGS_TRIED = 240.0, 12
 
 
@@ -52,7 +52,7 @@ class Problem:
         if not profile.flies and self.finish == "land":
             self.finish = "hold"
         self._avoidances: dict[str, Keepout] = {}
-        self._cells: dict[tuple[tuple[str, ...], float, bool], Cells] = {}
+        self._cells: dict[Hashable, Cells] = {}
         self._spaces: dict[tuple[Keepout, ...], Space] = {}
         self._boards: dict[tuple[Cells, Space], Board] = {}
 
@@ -117,31 +117,37 @@ class Problem:
             spots = open_spots(self.city, self.profile, self.zones, here, _FARTHEST_LANDING_M, keepouts)
             return spots[:_LANDINGS_TRIED]
 
-        def shortest(formula: Formula, shortlisted: bool) -> Course | None:
+        def shortest(formula: Formula, nearest: int) -> Course | None:
             history = [letter.intersection(formula.propositions) for letter in self.task.history]
-            board = self._board(formula, keepouts, margin_m, shortlisted, history)
             centres = {phrase: self._centre(phrase) for phrase in formula.propositions}
-            tours = Tours(board, formula, self.start, self.home, history, centres)
-            return tours.shortest(finish or self.finish, landings)
+            chosen = Selection(self.regions, formula, self.start, nearest, followed(self.task.formula))
+            while True:
+                board = self._board(chosen, keepouts, margin_m, history)
+                tours = Tours(board, formula, self.start, self.home, history, centres)
+                course = tours.shortest(finish or self.finish, landings)
+                if course is None or not chosen.take_in(points_of(course.turns), margin_m):
+                    return course
 
-        course, kinds = shortest(formula, True), self._kinds(formula)
+        course = shortest(formula, 0)
+        kinds = [p for p in destinations(formula) if len(self.regions.footprints(p)) > FEW_PLACES]
         if course or not kinds:
             return course
         # A longer list of places can help only if the rest of the command is possible without them.
-        rest = formula.substitute(lambda phrase: TRUE if phrase in kinds else prop(phrase))
-        return shortest(formula, False) if is_patrol(rest) or shortest(rest, True) else None
+        rest = all_of(clause for clause in formula.clauses if set(kinds).isdisjoint(clause.propositions))
+        if not set(kinds) & set(wanted(formula, true=False)):
+            rest = formula.substitute(lambda phrase: TRUE if phrase in kinds else prop(phrase))
+        return shortest(formula, _MOST_PLACES) if is_patrol(rest) or shortest(rest, 0) else None
 
     def _board(
         self,
-        formula: Formula,
+        chosen: Selection,
         keepouts: tuple[Keepout, ...],
         margin_m: float,
-        shortlisted: bool,
         history: Sequence[frozenset[str]],
     ) -> Board:
-        if (key := (formula.propositions, margin_m, shortlisted)) not in self._cells:
+        if (key := (tuple(chosen.rows.items()), margin_m)) not in self._cells:
             frame = self.city.area.envelope.buffer(100, join_style="mitre")
-            self._cells[key] = Cells(self._shapes(formula, shortlisted), frame, margin_m, history)
+            self._cells[key] = Cells(chosen.shapes(), frame, margin_m, history)
         if keepouts not in self._spaces:
             self._spaces[keepouts] = (
                 Air(keepouts)
@@ -150,30 +156,6 @@ class Problem:
             )
         cells, space = self._cells[key], self._spaces[keepouts]
         return self._boards.setdefault((cells, space), Board(cells, space, self.inside))
-
-    def _kinds(self, formula: Formula) -> list[str]:
-        """Return the phrases with many places of which any will do. To leave some out can break nothing."""
-        optional = (
-            set(destinations(formula))
-            - set(wanted(self.formula, true=False))
-            - set(followed(self.task.formula))
-        )
-        return [
-            p for p in formula.propositions if p in optional and len(self.regions.footprints(p)) > _FEW_PLACES
-        ]
-
-    def _shapes(self, formula: Formula, shortlisted: bool) -> dict[str, BaseGeometry]:
-        regions, here = self.regions, shapely.points(self.start)
-        goals = {phrase: regions.footprints(phrase) for phrase in destinations(formula)}
-        rows = shortlist(goals, self._kinds(formula), self.start) if shortlisted else {}
-        for phrase in self._kinds(formula) if not shortlisted else ():
-            rows[phrase] = np.argsort(shapely.distance(here, goals[phrase]))[:_MOST_PLACES].tolist()
-        return {
-            phrase: shapely.union_all(regions.parts(phrase, rows[phrase]))
-            if phrase in rows
-            else regions[phrase]
-            for phrase in formula.propositions
-        }
 
     def _centre(self, phrase: str) -> np.ndarray:
         shapes, here = self.regions.footprints(phrase), shapely.points(self.start)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 
 import numpy as np
 import shapely
@@ -66,21 +66,26 @@ class Regions(Mapping[str, BaseGeometry]):
     def footprints(self, phrase: str) -> np.ndarray:
         return self._trees[phrase].geometries
 
-    def parts(self, phrase: str, rows: Collection[int]) -> list[BaseGeometry]:
+    def parts(self, phrase: str, rows: Collection[int]) -> np.ndarray:
         """Return the regions of some of a phrase's places."""
         for row in rows:
             if (phrase, row) not in self._parts:
                 self._parts[phrase, row] = self._build((phrase, row))
-        return [self._parts[phrase, row] for row in rows]
+        return np.array([self._parts[phrase, row] for row in rows], dtype=object)
 
-    def rows_near(self, phrase: str, shape: BaseGeometry, distance_m: float = 0.0) -> list[int]:
-        """Return those of a phrase's places whose regions may come within a distance of a shape."""
-        extent_m = self.reach_m[phrase] + SLACK_M + distance_m
-        rows = set(self._trees[phrase].query(shape, "dwithin", distance=extent_m).tolist())
+    def rows_near(
+        self, phrase: str, shape: BaseGeometry, distance_m: float = 0.0, *, stretched: bool = False
+    ) -> list[int]:
+        """Return those of a phrase's places whose regions may come within a distance of a shape.
+
+        A region that stretches far is found only if it has been built, or if `stretched` asks for a wider look.
+        """
+        distance_m, built = distance_m + self.reach_m[phrase] + SLACK_M, set()
         if self._stretch and phrase in self._stretch.phrases:
-            # A stretch has no limit, so any place that has been looked at is a candidate.
-            rows |= {row for other, row in self._parts if other == phrase}
-        return sorted(rows)
+            distance_m += self._stretch.rivalry_m * stretched
+            rows = [row for other, row in self._parts if other == phrase]
+            built = set(compress(rows, shapely.dwithin(shape, self.parts(phrase, rows), distance_m)))
+        return sorted(built.union(self._trees[phrase].query(shape, "dwithin", distance=distance_m).tolist()))
 
     def letter_at(self, x: float, y: float) -> frozenset[str]:
         """Return the propositions that are true at a point."""

@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 
 from waysay.logic.automaton import DEAD, Automaton
-from waysay.planner.board import Board
-from waysay.planner.shapes import distances
+from waysay.planner.board import Board, Passage
 from waysay.planner.space import Legs, Site, Walls
 
 # Of two tours that are equally long, prefer the one that finishes its errands sooner.
@@ -82,7 +81,6 @@ class Search:
         self._to_go_m = self._lower_bounds_m()
         self._has_gates = bool(((automaton.after != DEAD) & ~automaton.harmless).any())
         self._best_m: dict[tuple[int, int], np.ndarray] = {}
-        self._straight_m: dict[tuple[Site, Site], np.ndarray] = {}
         self._queue: list[tuple[float, int, Callable[..., Label | None], tuple[Any, ...]]] = []
         self._order = count()
         self._add(first)
@@ -159,24 +157,23 @@ class Search:
     def _weigh_leg(self, label: Label, walls: Walls, targets: list[int], bounds_m: np.ndarray) -> None:
         there = targets.pop()
         self._next_leg(label, walls, targets, bounds_m)
-        site, state = self._sites[there], self._after[label.state, there]
-        if self._board.knows(label.site, site, walls):
-            self._along_leg(label, walls, there)
-            return
-        if (label.site, site) not in self._straight_m:
-            self._straight_m[label.site, site] = (
-                distances(label.site.points, site.points) * self._weights[there]
-            )
-        costs_m = _extend(label.costs_m, self._straight_m[label.site, site])
-        better = costs_m + _BETTER_M < self._best_m.get((state, there), np.inf)
-        cost_m = costs_m[better].min(initial=np.inf)
-        self._push(cost_m + self._to_go_m[state, there], self._along_leg, label, walls, there)
+        self._along_leg(label, self._board.passage(label.site, self._sites[there], walls), there)
 
-    def _along_leg(self, label: Label, walls: Walls, there: int) -> None:
-        site = self._sites[there]
-        legs = self._board.legs(label.site, site, walls)
-        costs_m = _extend(label.costs_m, legs.lengths_m * self._weights[there])
-        self._add(Label(site, int(self._after[label.state, there]), costs_m, label, legs))
+    def _along_leg(self, label: Label, passage: Passage, there: int) -> None:
+        """Work out a leg for only as long as it is the most promising thing in the queue."""
+        state = int(self._after[label.state, there])
+        while True:
+            legs = passage.leaving(label.site)
+            costs_m = _extend(label.costs_m, legs.lengths_m * self._weights[there])
+            if passage.is_exact:
+                self._add(Label(self._sites[there], state, costs_m, label, legs))
+                return
+            better = costs_m + _BETTER_M < self._best_m.get((state, there), np.inf)
+            bound_m = costs_m[better].min(initial=np.inf) + self._to_go_m[state, there]
+            if bound_m >= self._bound_m or (self._queue and bound_m > self._queue[0][0]):
+                self._push(bound_m, self._along_leg, label, passage, there)
+                return
+            passage.refine()
 
     def _through_gates(self, label: Label, there: int) -> None:
         site, automaton = self._sites[there], self._automaton

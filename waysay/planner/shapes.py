@@ -20,7 +20,7 @@ def grown(shapes: Any, distance_m: float, slack_m: float = SLACK_M) -> Any:
 
 def shrunk(shape: BaseGeometry, depth_m: float) -> BaseGeometry:
     """Return the part of a polygon that lies at least so deep."""
-    slack_m = depth_m / 20
+    slack_m = depth_m / 30
     return shapely.buffer(shape, -depth_m - slack_m, quad_segs=_quad_segs(depth_m, slack_m))
 
 

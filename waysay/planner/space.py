@@ -1,6 +1,6 @@
 """What the search needs to know about where a vehicle can go."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,6 +8,7 @@ import numpy as np
 from shapely.geometry.base import BaseGeometry
 
 from waysay.planner.keepout import Keepout
+from waysay.planner.shapes import distances
 
 Walls = tuple[Keepout, ...]
 
@@ -29,6 +30,10 @@ class Legs:
     lengths_m: np.ndarray
     path: Callable[[int, int], np.ndarray]
 
+    @classmethod
+    def straight(cls, sources: np.ndarray, targets: np.ndarray) -> "Legs":
+        return cls(distances(sources, targets), lambda i, j: np.array([sources[i], targets[j]]))
+
     def reversed(self) -> "Legs":
         return Legs(self.lengths_m.T, lambda i, j: self.path(j, i)[::-1])
 
@@ -48,8 +53,8 @@ class Space(Protocol):
     def stops(self, core: BaseGeometry) -> list[np.ndarray]:
         """Return, in groups of neighbours, the points at which a route can just touch an area."""
 
-    def legs(self, first: Site, second: Site, walls: Walls) -> Legs:
-        """Return the shortest ways between two sites."""
+    def legs(self, first: Site, second: Site, walls: Walls) -> Iterator[Legs]:
+        """Yield ever better lower bounds on the ways between two sites. The last is the shortest ways."""
 
     def hops(self, first: Site, second: Site, longest_m: float) -> list[tuple[int, int, np.ndarray]]:
         """Return short direct paths between two sites that face each other across an edge."""

@@ -71,6 +71,18 @@ class Tangents:
         self._corners = np.concatenate([self._corners, corners])
         self._exposed = np.append(self._exposed, np.ones(len(corners), bool))
 
+    def __len__(self) -> int:
+        return sum(map(len, self._solids.values()))
+
+    def blocks(self, ends: np.ndarray, walls: Walls) -> bool:
+        """Tell whether any solid is in the way of any of some segments."""
+        lines = shapely.linestrings(ends)
+        return any(
+            shapely.intersects(solid, lines).any()
+            for owner in (None, *walls)
+            for solid in self._solids[owner]
+        )
+
     def is_empty(self, walls: Walls) -> bool:
         return not any(self._solids[owner] for owner in (None, *walls))
 
