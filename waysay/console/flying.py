@@ -1,0 +1,227 @@
+"""The console with a vehicle. The flight is the prompt's own, with the pages in place of the terminal."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from waysay.console import drawing
+from waysay.console.board import Json
+from waysay.console.checklist import Checklist
+from waysay.console.desk import Defaults, Desk, Point
+from waysay.console.scene import scene_of
+from waysay.errors import Impossible, VehicleFault
+from waysay.landmarks import Position
+from waysay.mission import Plan, Session
+from waysay.planner import Route, Task
+from waysay.vehicle import words
+from waysay.vehicle.control import Vehicle
+from waysay.vehicle.conversation import POLL_S, Conversation
+from waysay.vehicle.dispatch import Dispatcher
+from waysay.vehicle.flight import Flight, Phase
+from waysay.vehicle.log import FlightLog
+from waysay.vehicle.monitor import Monitor
+from waysay.vehicle.orders import Declined, Order, Outcome
+from waysay.vehicle.prompt import Prompt
+from waysay.vehicle.sim import Simulator
+
+_AFTER_FAILURE_S = 1
+
+
+@dataclass(frozen=True)
+class _Proposal:
+    """A route that was put to the operator."""
+
+    plan: Plan
+    scene: Json
+    checklist: Checklist
+
+
+class FlyingDesk(Desk):
+    """Flies one vehicle. `simulator` is the built-in one, if that is what it is."""
+
+    def __init__(
+        self,
+        open_session: Callable[..., Session],
+        vehicle: Vehicle,
+        defaults: Defaults,
+        *,
+        simulator: Simulator | None = None,
+        log_dir: Path | None = None,
+    ):
+        super().__init__(open_session, defaults)
+        self._vehicle, self._simulator = vehicle, simulator
+        #: The route on the pages, and the one that the vehicle was last started on.
+        self._shown: _Proposal | None = None
+        self._flown: _Proposal | None = None
+        self._briefing: list[str] = []
+        self.flight = Flight(vehicle, self.city, FlightLog(self.city, log_dir), self._note)
+        self._conversation = Conversation(self.flight, interactive=True)
+        dispatcher = Dispatcher(
+            self.flight,
+            self.city,
+            self.session.profile,
+            self.session.zones,
+            self._interpreter,
+            self._confirm,
+            finish="hold",
+            show=self._propose,
+        )
+        self._prompt = Prompt(dispatcher, self._conversation, self._report)
+
+    @property
+    def position(self) -> Position | None:
+        fix = self._vehicle.telemetry.fix
+        return fix.position if fix else None
+
+    def run(self) -> None:
+        """Unlike the prompt, wait out a lost link for as long as it takes."""
+        while not self._conversation.quitting:
+            try:
+                self._prompt.run()
+            except Exception as error:
+                self._conversation.hear("stop")
+                self._survive(error)
+                time.sleep(_AFTER_FAILURE_S)
+            while self._link_lost and not self._conversation.quitting:
+                self._vehicle.link.check()
+                # What was asked for before the silence must not be done minutes later.
+                self._conversation.next_line(only_interruptions=False)
+                time.sleep(POLL_S)
+            self._vehicle.link.check()
+
+    def interrupt(self) -> bool:
+        self._conversation.interrupt()
+        return self._conversation.quitting
+
+    def close(self) -> None:
+        self._conversation.interrupt()
+        self._conversation.quitting = True
+
+    def save_log(self) -> None:
+        self.flight.log.save()
+
+    def parting_words(self) -> list[str]:
+        log = self.flight.log
+        log.save()
+        armed = ["The vehicle is still armed. It is now the pilot's to bring in."] * self._vehicle.armed
+        return armed + [f"The flight log is {log.path}"] * bool(log.track)
+
+    def set_start(self, at: Point) -> None:
+        if self._simulator is None or self._vehicle.armed:
+            raise Impossible("A route starts from where the vehicle is.")
+        start = self._position_at(at)
+        self.say("stop")
+        self._simulator.craft.carry_to(start)
+        self.flight.home = self._flown = None
+        self._show(None)
+        self.board.say(f"The built-in vehicle stands at {start}.")
+
+    def track(self, first: int) -> list[list[float]]:
+        lon, lat, _ = np.reshape(self.flight.log.track[first:], (-1, 3)).T
+        return drawing.on_page(np.column_stack(self.city.projection.forward(lon, lat)))
+
+    def live(self) -> Json:
+        shown, home = self._shown, self.flight.home
+        monitor, went_well = self._monitor_of(shown), self.flight.trouble is None
+        return {
+            "vehicle": self._state(),
+            "start": self._on_page(home) if home else None,
+            "can_move_start": self._simulator is not None and not self._vehicle.armed,
+            "rules": self._interpreter.rules(),
+            "checklist": shown and shown.checklist.to_json(monitor, went_well=went_well),
+            "standing": ("done" if monitor.done else "started") if monitor else "proposed",
+        }
+
+    @property
+    def _link_lost(self) -> bool:
+        link = self._vehicle.link
+        return link.silent_s > link.patience.silence_s
+
+    def _state(self) -> Json:
+        vehicle, flight, fix = self._vehicle, self.flight, self._vehicle.telemetry.fix
+        state = {
+            "name": vehicle.autopilot.name + " (built-in)" * (self._simulator is not None),
+            "phase": flight.phase.value,
+            "moving": flight.busy,
+            "armed": vehicle.armed,
+            "battery": vehicle.telemetry.battery,
+            "reserve": self.session.profile.reserve,
+            "silent_s": round(vehicle.link.silent_s) if vehicle.link.silent_s > 2 else 0,
+            "link_lost": self._link_lost,
+            "trouble": flight.trouble,
+            "can_resume": flight.progress is not None and flight.phase not in (Phase.MOVING, Phase.IDLE),
+            "can_return": vehicle.airborne if vehicle.autopilot.flies else flight.home is not None,
+            "can_land": vehicle.airborne,
+        }
+        if fix is None:
+            return state
+        return state | {
+            "at": self._on_page(fix.position),
+            "heading": None if fix.speed_mps < 0.5 else round(math.degrees(math.atan2(*fix.velocity_mps))),
+            "speed_mps": round(fix.speed_mps, 1),
+            "height_m": round(flight.height_m(fix)) if vehicle.airborne else 0,
+        }
+
+    def _take(self, line: str) -> None:
+        if self._link_lost and words.control_word(line) != "stop":
+            raise VehicleFault("The link is lost, so nothing was sent.")
+        # A route that was turned down may not obey a rule that comes after it.
+        if words.control_word(line) is None:
+            self._show_flown()
+        self._conversation.hear(line)
+
+    def _overtaken(self) -> bool:
+        return self._conversation.preempted
+
+    def _note(self, text: str) -> None:
+        if text != words.HELP:
+            self._briefing.append(text)
+            self.board.say(text)
+
+    def _propose(self, title: str, order: Order, task: Task, route: Route) -> None:
+        self._keep_flown()
+        plan = Plan(order.source, task, route, self.city, self.session.profile, self.session.zones)
+        scene = scene_of(plan, None if title == order.readback else title)
+        self._briefing = []
+        self._show(_Proposal(plan, scene, Checklist(plan, order.describe)))
+
+    def _confirm(self, question: str) -> bool:
+        # The first line of a briefing is its title, which the page has already.
+        details, action = self._briefing[1:], question.removesuffix("?")
+        asked = {"kind": "confirm", "text": question, "details": details, "options": [{"text": action}]}
+        return self.board.ask(asked, self._overtaken) is not None
+
+    def _report(self, outcome: Outcome) -> None:
+        if outcome.order and outcome.completed:
+            self.board.say(f"Done: {outcome.order.readback}")
+        if outcome.error is None or outcome.order and str(outcome.error) == self.flight.trouble:
+            return
+        if isinstance(outcome.error, Declined):
+            self.board.say(str(outcome.error))
+        else:
+            self.refuse(outcome.error, "" if words.control_word(outcome.command) else outcome.command)
+        # Resume would carry on with the route that is on the vehicle, so that is the one to show.
+        if self._vehicle.armed:
+            self._show_flown()
+
+    def _monitor_of(self, proposal: _Proposal | None) -> Monitor | None:
+        """Return the monitor that is watching a proposal's route, if it is the one that was last started."""
+        progress = self.flight.progress
+        watched = proposal and progress and progress.monitor.route is proposal.plan.route
+        return progress.monitor if progress and watched else None
+
+    def _keep_flown(self) -> None:
+        if self._monitor_of(self._shown):
+            self._flown = self._shown
+
+    def _show_flown(self) -> None:
+        self._keep_flown()
+        self._show(self._flown)
+
+    def _show(self, proposal: _Proposal | None) -> None:
+        self._shown, self.plan = proposal, proposal.plan if proposal else None
+        self.board.post(scene=proposal.scene if proposal else None)
