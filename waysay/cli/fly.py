@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from waysay.cli import connection, options
+from waysay.cli import connection, hearing, options
 from waysay.errors import BadInput
 
 Yes = Annotated[bool, Option("--yes", "-y", help="Answer yes to each confirmation.")]
@@ -35,6 +35,9 @@ def fly(
     zones: options.Zones = None,
     profile: options.ProfileFile = None,
     ltl: options.Ltl = None,
+    audio: hearing.AudioFile = None,
+    mic: hearing.Mic = False,
+    speech_model: hearing.SpeechModel = None,
     model: options.Model = None,
     encoder: options.Encoder = None,
     system: connection.System = None,
@@ -47,6 +50,7 @@ def fly(
     if sim == (connect is not None):
         raise BadInput("Give either --connect URL for a vehicle, or --sim for the built-in one.")
     command = options.either(command, ltl)
+    is_spoken = hearing.is_spoken(command, audio, mic)
 
     from waysay.cli.cockpit import Cockpit
     from waysay.landmarks import load_map
@@ -65,6 +69,9 @@ def fly(
         sim_firmware=sim_firmware,
         speedup=sim_speed or (1 if sys.stderr.isatty() else math.inf),
     ) as (craft, settings, _):
+        if is_spoken:
+            fix = craft.telemetry.fix
+            command = hearing.hear(audio, city, fix.position if fix else None, speech_model, as_json)
         cockpit = Cockpit(craft, city, log_dir, as_json=as_json)
         session = Session(
             city, profile=settings, zones=zones or (), model=model, encoder=encoder, ask=cockpit.choose

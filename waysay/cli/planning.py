@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from waysay.cli import options, output
+from waysay.cli import hearing, options, output
 from waysay.errors import BadInput, Refusal
 from waysay.logic import parse
 
@@ -40,15 +40,22 @@ def ground(
     start: options.Start = None,
     vehicle: options.Vehicle = None,
     ltl: options.Ltl = None,
+    audio: hearing.AudioFile = None,
+    mic: hearing.Mic = False,
+    speech_model: hearing.SpeechModel = None,
     model: options.Model = None,
     encoder: options.Encoder = None,
     as_json: options.Json = False,
 ) -> None:
     """Turn a command into LTL, and find the places that each phrase means on the map."""
     command = options.either(command, ltl)
+    is_spoken = hearing.is_spoken(command, audio, mic)
     session = options.open_session(
         map_file, vehicle=vehicle, model=model, encoder=encoder, asking=not as_json
     )
+    if is_spoken:
+        near = None if start is None else session.locate(start)
+        command = hearing.hear(audio, session.city, near, speech_model, as_json)
 
     def run(text: str) -> None:
         grounding = session.ground(text if ltl is None else parse(text), start=start)
@@ -78,6 +85,9 @@ def plan(
     zones: options.Zones = None,
     profile: options.ProfileFile = None,
     ltl: options.Ltl = None,
+    audio: hearing.AudioFile = None,
+    mic: hearing.Mic = False,
+    speech_model: hearing.SpeechModel = None,
     model: options.Model = None,
     encoder: options.Encoder = None,
     as_json: options.Json = False,
@@ -87,6 +97,7 @@ def plan(
     from waysay.vehicle.files import SUFFIXES
 
     command = options.either(command, ltl)
+    is_spoken = hearing.is_spoken(command, audio, mic)
     # Mission files go first: they alone can be refused, and then no file should have been written.
     paths = sorted(outputs or [], key=lambda path: path.suffix.lower() not in SUFFIXES)
     for path in paths:
@@ -101,6 +112,8 @@ def plan(
         encoder=encoder,
         asking=not as_json,
     )
+    if is_spoken:
+        command = hearing.hear(audio, session.city, session.locate(start), speech_model, as_json)
     if paths and command is None:
         command, *more = [line for line in _lines() if line] or [""]
         if more:

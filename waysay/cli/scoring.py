@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from waysay._files import check_writable, write_text
-from waysay.cli import options, output
+from waysay.cli import hearing, options, output
 from waysay.errors import BadInput
 from waysay.logic import spot
 
@@ -47,6 +47,7 @@ def evaluate(
     report: Annotated[
         Path | None, Option("--html", "-o", metavar="FILE", help="Write a page of the misses.")
     ] = None,
+    speech_model: hearing.SpeechModel = None,
     model: options.Model = None,
     encoder: options.Encoder = None,
     as_json: options.Json = False,
@@ -54,7 +55,7 @@ def evaluate(
     """Score the model, or another system's answers, on labelled commands."""
     from waysay.trainer.corpora import Case, read_corpus, select
     from waysay.trainer.scoring.answers import Answer, AnswerFile, Maps, Pipeline, named
-    from waysay.trainer.scoring.judging import judge
+    from waysay.trainer.scoring.hearing import Judge
     from waysay.trainer.scoring.report import as_html, as_lines, summarise
 
     if report:
@@ -78,6 +79,7 @@ def evaluate(
             if answers
             else Pipeline(atlas, model=model, encoder=encoder, rescoring=rescoring, planning=planning)
         )
+        judge = Judge(answer, atlas, hears=not (published or answers), speech_model=speech_model)
         verdicts = []
         with output.progress() as bar:
             for case in bar.track(cases, description=path.name):
@@ -85,7 +87,7 @@ def evaluate(
                     case = replace(case, map=str(map_file.resolve()))
                 if spoken:
                     case = replace(case, command=" ".join(case.command.lower().replace(",", " ").split()))
-                verdicts.append(judge(case, answer(case), atlas.get(case.map) if case.map else None))
+                verdicts.append(judge(case))
         summaries.append(summarise(path.name, verdicts))
         if as_json:
             output.say_json(summaries[-1])

@@ -1,27 +1,166 @@
-"""Whisper on a CPU."""
+"""Whisper, made quick on a CPU.
 
+`generate` would encode 30 s however short the recording, and do so again for each prompt. Here the encoder
+takes a window of any length, once, and a second decoding starts from the words of the first.
+"""
+
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 
+from waysay.errors import BadInput
 from waysay.speech._extra import require
+from waysay.speech.audio import MOST_SECONDS, RATE_HZ
 
-DEFAULT_MODEL = "openai/whisper-base"
+DEFAULT_MODEL = "openai/whisper-small"
+_FILES = (
+    "config.json",
+    "generation_config.json",
+    "preprocessor_config.json",
+    "tokenizer.json",
+    "model.safetensors",
+)
+#: Half of the decoder's 448 positions may be prompt.
+_MOST_PROMPT_TOKENS = 220
+_SAMPLES_PER_STATE = 320
+#: What is added to a favoured word's log-odds.
+_FAVOUR = 2.5
 
 
 @dataclass(frozen=True)
 class Transcript:
+    """Words, and the mean log-probability of their tokens. `ended` is False if the decoder ran on."""
+
     text: str
+    tokens: tuple[int, ...]
+    confidence: float
+    ended: bool
 
 
 class Whisper:
-    def __init__(self, name: str):
-        transformers = require("transformers")
-        self._processor = transformers.WhisperProcessor.from_pretrained(name)
-        self._model = transformers.WhisperForConditionalGeneration.from_pretrained(name)
+    """A Whisper model, by its name on Hugging Face or from a folder, that hears English.
 
-    def transcribe(self, samples: np.ndarray, names: Sequence[str] = ()) -> Transcript:
-        features = self._processor(samples, sampling_rate=16_000, return_tensors="pt").input_features
-        tokens = self._model.generate(features, language="en", max_new_tokens=100)
-        return Transcript(self._processor.decode(tokens[0], skip_special_tokens=True).strip())
+    In a close call it picks one of the `favoured` words.
+    """
+
+    def __init__(self, name: str, *, favoured: str = ""):
+        self._torch = require("torch")
+        self._extractor, self._tokenizer, self._model = _load(name)
+        settings = self._model.generation_config
+        language = ["<|en|>", "<|transcribe|>"] if getattr(settings, "is_multilingual", True) else []
+        self._opening = self._special("<|startoftranscript|>", *language, "<|notimestamps|>")
+        self._previous, self._end = self._special("<|startofprev|>", "<|endoftext|>")
+        self._suppressed = [token for token in settings.suppress_tokens or () if token < self._end]
+        self._bias = self._torch.zeros(self._end + 1)
+        self._bias[self._tokens(favoured)] = _FAVOUR
+        _quantise(self._model)
+
+    def encode(self, samples: np.ndarray, padding_s: float) -> Any:
+        """Return the encoder's states for a recording and some silence after it."""
+        torch, encoder = self._torch, self._model.model.encoder
+        length = min(len(samples) + int(padding_s * RATE_HZ), MOST_SECONDS * RATE_HZ)
+        length -= length % _SAMPLES_PER_STATE
+        features = self._extractor(samples, sampling_rate=RATE_HZ, max_length=length, return_tensors="pt")
+        gelu = torch.nn.functional.gelu
+        with torch.inference_mode():
+            states = gelu(encoder.conv2(gelu(encoder.conv1(features.input_features)))).permute(0, 2, 1)
+            states = states + encoder.embed_positions.weight[: states.shape[1]]
+            for layer in encoder.layers:
+                states = layer(states, None)
+            return encoder.layer_norm(states)
+
+    def decode(self, states: Any, prompt: str, most_tokens: int, guess: Sequence[int] = ()) -> Transcript:
+        """Decode greedily. A `guess` only saves time: as much of it as is right is taken in one step."""
+        fed, cache = [self._previous, *self._tokens(prompt)[-_MOST_PROMPT_TOKENS:], *self._opening], None
+        tokens: list[int] = []
+        scores: list[float] = []
+        while len(tokens) < most_tokens and tokens[-1:] != [self._end]:
+            choices, cache = self._step(states, [*fed, *guess], len(guess) + 1, cache)
+            agreed = next((i for i, token in enumerate(guess) if choices[i][0] != token), len(guess))
+            if agreed < len(guess):
+                cache.crop(agreed - len(guess))
+            tokens += [token for token, _ in choices[: agreed + 1]]
+            scores += [score for _, score in choices[: agreed + 1]]
+            fed, guess = tokens[-1:], ()
+        words = tuple(token for token in tokens if token != self._end)
+        text = " ".join(self._tokenizer.decode(words).split())
+        return Transcript(text, words, fmean(scores), ended=tokens[-1] == self._end)
+
+    def _step(
+        self, states: Any, fed: list[int], last: int, cache: Any
+    ) -> tuple[list[tuple[int, float]], Any]:
+        """Return the likeliest token, with its log-probability, to follow each of the `last` tokens fed."""
+        with self._torch.inference_mode():
+            output = self._model.model.decoder(
+                self._torch.tensor([fed]), encoder_hidden_states=states, cache=cache, use_cache=True
+            )
+            # Timestamps and the other special tokens all come after the end token.
+            logits = self._model.proj_out(output.last_hidden_state[0, -last:])[:, : self._end + 1]
+            logits[:, self._suppressed] = -np.inf
+            tokens = (logits + self._bias).argmax(-1)
+            scores = logits.log_softmax(-1)[range(last), tokens]
+        return list(zip(tokens.tolist(), scores.tolist(), strict=True)), output[1]
+
+    def _tokens(self, text: str) -> list[int]:
+        """Return a text's tokens. A name on a map cannot spell a special one."""
+        tokens = self._tokenizer.encode(f" {text}", add_special_tokens=False).ids
+        return [token for token in tokens if token < self._end]
+
+    def _special(self, *names: str) -> list[int]:
+        return [self._tokenizer.token_to_id(name) for name in names]
+
+
+def _load(name: str) -> tuple[Any, Any, Any]:
+    from tokenizers import Tokenizer
+
+    transformers = require("transformers")
+    transformers.logging.disable_progress_bar()
+    folder = _folder(name)
+    try:
+        return (
+            transformers.WhisperFeatureExtractor.from_pretrained(folder),
+            Tokenizer.from_file(str(folder / "tokenizer.json")),
+            transformers.WhisperForConditionalGeneration.from_pretrained(
+                folder, dtype="float32", use_safetensors=True
+            ),
+        )
+    except Exception as error:  # the config, the tokenizer and the weights each fail in their own way
+        raise BadInput(f"{name} is not a Whisper model with safetensors weights, or is damaged.") from error
+
+
+def _folder(name: str) -> Path:
+    """Return the folder that holds a model, using the network only if it has never been fetched."""
+    import huggingface_hub
+
+    if Path(name).is_dir():
+        return Path(name)
+    # The weights come last, so that having them means having everything.
+    *small_files, weights = _FILES
+    try:
+        path = huggingface_hub.try_to_load_from_cache(name, weights)
+        if not isinstance(path, str):
+            for file in small_files:
+                huggingface_hub.hf_hub_download(name, file)
+            path = huggingface_hub.hf_hub_download(name, weights)
+    except Exception as error:  # the hub passes on its HTTP library's errors, which vary by version
+        raise BadInput(
+            f"The speech model {name} is not a folder, and cannot be downloaded. "
+            "Check the name, and connect to the internet for the first run."
+        ) from error
+    return Path(path).parent
+
+
+def _quantise(model: Any) -> None:
+    """Put the linear layers in int8, where torch has fast kernels for it, as it does on x86."""
+    torch = require("torch")
+    if "fbgemm" not in torch.backends.quantized.supported_engines:
+        return
+    quantization = torch.ao.quantization
+    with warnings.catch_warnings(action="ignore"):  # torch warns that it means to move this to torchao
+        layers = {torch.nn.Linear: quantization.per_channel_dynamic_qconfig}
+        quantization.quantize_dynamic(model, layers, inplace=True)

@@ -37,6 +37,8 @@ class Case:
     published: Formula | None = None
     #: "train", "dev" or "test", where the corpus has splits.
     split: str = ""
+    #: A recording of the command.
+    audio: Path | None = None
 
     @property
     def city(self) -> str:
@@ -61,7 +63,8 @@ def read_corpus(path: Path) -> list[Case]:
             reader = next(
                 reader for heading, reader in _READERS.items() if heading in row or heading == "command"
             )
-            cases.append(reader(row))
+            case = reader(row)
+            cases.append(replace(case, audio=path.parent / row["audio"]) if row.get("audio") else case)
         except KeyError as error:
             raise BadInput(f"{path}, line {line}: there is no {error.args[0]}.") from error
         except (BadInput, ValueError) as error:
@@ -94,9 +97,8 @@ def _own(row: Row) -> Case:
     settings = json.loads(row.get("settings") or "{}")
     pattern = row.get("pattern") or "+".join(patterns)
     split = row.get("split", "").lower()
-    return Case(
-        row["command"], formula, row.get("map", ""), pattern, status=status, settings=settings, split=split
-    )
+    command = row.get("command", "") if row.get("audio") else row["command"]
+    return Case(command, formula, row.get("map", ""), pattern, status=status, settings=settings, split=split)
 
 
 def _symbolic(row: Row) -> Case:
@@ -157,4 +159,5 @@ _READERS: dict[str, Callable[[Row], Case]] = {
     "nl_command": _crowd,
     "phrase": _phrase,
     "command": _own,
+    "audio": _own,
 }

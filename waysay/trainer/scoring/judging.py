@@ -23,6 +23,8 @@ class Verdict:
     outcome: str
     stage: str = ""
     lost_avoidance: bool = False
+    #: The words taken from the case's recording, if it has one.
+    heard: str | None = None
 
 
 def judge(case: Case, answer: Answer, city: Map | None) -> Verdict:

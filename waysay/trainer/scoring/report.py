@@ -19,14 +19,16 @@ _STYLE = (
 def summarise(corpus: str, verdicts: Sequence[Verdict]) -> dict[str, Any]:
     """Return one corpus's figures and misses. A command with several patterns counts under each."""
     misses = [verdict for verdict in verdicts if verdict.outcome != "right"]
+    is_spoken = any(verdict.heard is not None for verdict in verdicts)
+    stages = dict.fromkeys(["speech"] * is_spoken + ["parse", "resolve", "plan"], 0)
     return {
         "corpus": corpus,
         **_figures(verdicts),
         "lost_avoidances": sum(verdict.lost_avoidance for verdict in verdicts),
-        "stages": {stage: sum(v.stage == stage for v in misses) for stage in ("parse", "resolve", "plan")},
+        "stages": stages | Counter(verdict.stage for verdict in misses),
         "cities": _grouped(verdicts, lambda verdict: [verdict.case.city]),
         "patterns": _grouped(verdicts, lambda verdict: verdict.case.pattern.split("+")),
-        "misses": [_miss(verdict) for verdict in misses],
+        "misses": [_miss(verdict, is_spoken) for verdict in misses],
     }
 
 
@@ -49,13 +51,14 @@ def _grouped(verdicts: Sequence[Verdict], keys: Callable[[Verdict], list[str]]) 
     return {key: _figures(groups[key]) for key in sorted(groups)}
 
 
-def _miss(verdict: Verdict) -> dict[str, Any]:
+def _miss(verdict: Verdict, is_spoken: bool) -> dict[str, Any]:
     case, answer = verdict.case, verdict.answer
     places = {
         phrase: [place.name or place.id for place in found[:5]] for phrase, found in answer.places.items()
     }
     return {
-        "command": case.command,
+        "command": case.command or (case.audio.name if case.audio else ""),
+        **({"heard": verdict.heard or ""} if is_spoken else {}),
         "map": case.map,
         "outcome": verdict.outcome,
         "stage": verdict.stage,

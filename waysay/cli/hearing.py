@@ -1,0 +1,48 @@
+"""Taking a command by voice."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from waysay.cli import output
+from waysay.errors import BadInput, NotUnderstood
+
+if TYPE_CHECKING:
+    from waysay.landmarks import Map, Position
+
+AudioFile = Annotated[
+    Path | None, Option("--audio", metavar="FILE", help="A spoken command: WAV, FLAC, MP3 or OGG.")
+]
+Mic = Annotated[bool, Option("--mic", help="Speak the command, then press Enter.")]
+SpeechModel = Annotated[
+    str | None, Option("--speech-model", metavar="NAME|DIR", help="Default: openai/whisper-small.")
+]
+
+
+def is_spoken(command: str | None, audio: Path | None, mic: bool) -> bool:
+    """Tell whether the command is to be heard, refusing one that is given in two ways."""
+    if (command is not None) + (audio is not None) + mic > 1:
+        raise BadInput("Give just one of a command, --ltl, --audio and --mic.")
+    return audio is not None or mic
+
+
+def hear(audio: Path | None, city: "Map", near: "Position | None", model: str | None, as_json: bool) -> str:
+    """Show and return the words in a file, or else from the microphone. Exits if there are none."""
+    from waysay.speech import Listener, record
+
+    try:
+        heard = Listener(city, model=model).hear(audio or record(_until_enter), near=near)
+    except NotUnderstood as refusal:
+        output.report_refusal(refusal.phrase or "", refusal, as_json=as_json)
+        raise typer.Exit(refusal.exit_status) from refusal
+    output.note(f"Heard: “{heard}”")
+    return heard
+
+
+def _until_enter() -> None:
+    output.note("Listening. Press Enter when you have finished.")
+    if not sys.stdin.readline():
+        raise BadInput("--mic needs a keyboard, to end the recording with Enter.")
