@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -54,8 +55,8 @@ def test_ctrl_c_holds_the_vehicle(site):
             command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
         ) as process:
             while sim.craft.body.position[2] < 3:
-                with pytest.raises(subprocess.TimeoutExpired):
-                    process.wait(0.01)
+                assert process.poll() is None, process.stderr.read()
+                time.sleep(0.01)
             process.send_signal(signal.SIGINT)
             _, said = process.communicate(timeout=60)
         assert (process.returncode, sim.craft.mode, sim.craft.airborne) == (130, Mode.HOLD, True)

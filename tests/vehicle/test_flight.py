@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
+from tests.landmarks.test_terrain import hill_m, write_hill
 from tests.vehicle.rig import DRONE, PAD, QUICK, simulated
+from waysay.landmarks import load_map
 from waysay.vehicle.autopilots import ARDUCOPTER, ARDUROVER, AUTOPILOTS, PX4_COPTER, Mode
 from waysay.vehicle.flight import Phase
 from waysay.vehicle.items import Command
@@ -54,6 +56,19 @@ def test_a_patrol_flies_the_laps_that_the_battery_allows_and_comes_home(autopilo
         assert outcome.error is None and rig.obeyed(outcome)
         assert rig.said.count("Reached shop.") >= outcome.route.laps >= 2
         assert rig.from_pad_m < 2 and sim.craft.battery > 0.15
+
+
+def test_a_drone_holds_its_height_over_a_hill_on_a_second_command_too(town_file, tmp_path):
+    city = load_map(town_file, terrain=write_hill(tmp_path / "hill.tif"))
+    with simulated(ARDUCOPTER, city, finish="hold", height_m=20) as (sim, rig):
+        rig.conversation.listen(['F "bank"', 'F "cafe"'])
+        rig.prompt.run()
+        above_m = sim.craft.body.position[2] - hill_m(sim.craft.position.lon, sim.craft.position.lat)
+    assert [outcome.completed for outcome in rig.outcomes] == [True, True]
+    assert rig.vehicle.fix.altitude_m > 35 and above_m == pytest.approx(20, abs=1)
+    assert [height_m for *_, height_m in rig.outcomes[1].track] == pytest.approx(
+        [20] * len(rig.outcomes[1].track), abs=2.5
+    )
 
 
 def test_a_mission_is_flown_through_a_bad_radio(city):

@@ -53,12 +53,14 @@ class Conversation:
                 self._lines.append((line.strip(), self.interactive or self._flight.busy))
 
     def interrupt(self) -> None:
-        """Act on Ctrl-C: hold, and leave unless the vehicle was moving and someone is there to see to it."""
+        """Act on Ctrl-C: hold, and leave unless the vehicle is still out with someone to see to it."""
         with self._lock:
-            leaves = not (self.interactive and self._flight.busy)
-            if self._flight.phase != Phase.TAKEN_OVER:
+            flight = self._flight
+            ours = flight.phase != Phase.TAKEN_OVER
+            still_out = flight.busy or (ours and flight.vehicle.airborne and not self.stopped)
+            if ours:
                 self._stop()
-            self.quitting = leaves
+            self.quitting = not (self.interactive and still_out)
 
     def next_line(self, *, only_interruptions: bool) -> str | None:
         """Take the next line that is due. A stop from now on cancels whatever it leads to."""

@@ -1,7 +1,6 @@
 """A vehicle under watch: starting a loaded route, and holding it when something calls for that."""
 
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
@@ -58,7 +57,6 @@ class Flight:
         self._hold = HoldOrder(vehicle)
         self._fix: Fix | None = None
         self._warned: dict[str, float] = {}
-        self._streams_asked_at = time.monotonic()
         self._link.add_listener(self._watch)
 
     def say(self, text: str) -> None:
@@ -236,11 +234,6 @@ class Flight:
         if lost != self._link_lost and self.vehicle.armed:
             self.say("The link is lost. The vehicle is on its own." if lost else "The link is back.")
         self._link_lost = lost
-        blind_s = self._telemetry.age_s("GLOBAL_POSITION_INT")
-        # A reboot or another ground station can turn the streams off.
-        if min(blind_s, time.monotonic() - self._streams_asked_at) > patience.silence_s / 3:
-            self._streams_asked_at = time.monotonic()
-            self._telemetry.request_streams()
         # With the whole link down, a hold would only strand a vehicle that is following a checked route.
         if self.phase == Phase.MOVING and self._telemetry.blind_s > patience.silence_s:
             self.stop("the vehicle has stopped reporting its position")

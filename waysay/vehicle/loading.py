@@ -50,6 +50,7 @@ class Loader:
     def load(self, route: Route, items: Sequence[Item], stored: StoredFence, fence: Fence) -> None:
         """Save what the vehicle holds, then upload and verify the fence and the mission."""
         ardupilot = self._vehicle.autopilot.firmware == Firmware.ARDUPILOT
+        self._log.make_folder()
         mission = download(self._link, Store.MISSION)
         if mission[ardupilot:]:
             path = self._log.back_up("mission", mission if ardupilot else with_home(mission, route.home))

@@ -79,14 +79,18 @@ class FlightLog:
                 return
             features.append(_line(track, kind="track", times_s=self._times_s[: len(track)]))
             log = {"type": "FeatureCollection", "waysay_flight_log": VERSION, "features": features}
-            self._write(self.path, json.dumps(log))
+            # In pieces, since encoding a long log in one call would keep every other thread waiting.
+            self._write(self.path, "".join(json.JSONEncoder().iterencode(log)))
             self._saved = (len(track), len(features) - 1)
 
-    def _write(self, path: Path, text: str) -> None:
+    def make_folder(self) -> None:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise BadInput(f"Cannot make the folder {self.folder}: {error.strerror}.") from error
+
+    def _write(self, path: Path, text: str) -> None:
+        self.make_folder()
         write_text(path, text)
 
 

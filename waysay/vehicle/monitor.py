@@ -101,17 +101,15 @@ class Monitor:
 
     def shortfall(self) -> list[str]:
         """Say what the whole route was to do and the vehicle was not seen to do."""
-        legs = (
-            self.course.points[: 2 * len(self.route.waypoints) + 2] if self.route.laps else self.course.points
-        )
-        planned = [*self.history[: self._earlier], *self._letters(legs)]
         seen = self.history or [frozenset()]
-        unmet = [
-            clause
-            for clause in self._open
-            if clause in self.broken
-            or (not self.route.laps and _ends_well(clause, planned) and not _ends_well(clause, seen))
-        ]
+        unmet = list(dict.fromkeys(self.broken))
+        # No finite trace satisfies a patrol, so its places are only checked to have been seen.
+        if not self.route.laps:
+            planned = [*self.history[: self._earlier], *self._letters(self.course.points)]
+            done_as_planned = (clause for clause in self._open if _ends_well(clause, planned))
+            unmet += [
+                clause for clause in done_as_planned if not (clause in unmet or _ends_well(clause, seen))
+            ]
         missed = self._goals.difference(*seen, *(clause.propositions for clause in unmet))
         return [readback(clause, self._describe) for clause in unmet] + [
             f"Go to {self._describe(phrase)}." for phrase in sorted(missed)

@@ -7,7 +7,7 @@ import shapely
 
 from waysay.errors import Impossible, VehicleFault
 from waysay.landmarks import Map
-from waysay.vehicle.control import Vehicle
+from waysay.vehicle.control import Halted, Vehicle
 
 
 def await_position(vehicle: Vehicle, city: Map, say: Callable[[str], None]) -> None:
@@ -15,13 +15,14 @@ def await_position(vehicle: Vehicle, city: Map, say: Callable[[str], None]) -> N
     telemetry, patience = vehicle.telemetry, vehicle.link.patience
 
     def ready() -> bool:
+        if vehicle.halted:
+            raise Halted("Stopped before the vehicle was set moving.")
         if vehicle.link.silent_s > patience.silence_s:
             raise VehicleFault("The link is lost: the vehicle has stopped reporting.")
         return telemetry.fix_problem() is None and telemetry.latest("SYS_STATUS") is not None
 
     if not telemetry.wait(ready, min(patience.fix_s, patience.silence_s / 2)):
         say("Waiting for a good position fix.")
-        telemetry.request_streams()
         if not telemetry.wait(ready, patience.fix_s) and (problem := telemetry.fix_problem()):
             raise VehicleFault(f"The vehicle's position is too poor to set out from: {problem}.")
     position = vehicle.fix.position

@@ -57,6 +57,7 @@ class Telemetry:
         self._latest: dict[str, tuple[Message, float]] = {}
         self._heard_at = time.monotonic()
         self._blind_since: float | None = None
+        self._asked_at = math.inf
         link.add_listener(self._take)
 
     def latest(self, kind: str) -> Message | None:
@@ -86,6 +87,7 @@ class Telemetry:
 
     def request_streams(self) -> None:
         """Ask for the messages that are needed. The rates last until reboot: no parameter changes."""
+        self._asked_at = time.monotonic()
         for kind, rate_hz in _STREAMS_HZ.items():
             number = getattr(mav, f"MAVLINK_MSG_ID_{kind}")
             self._link.send_command(mav.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate_hz)
@@ -114,8 +116,19 @@ class Telemetry:
         return None
 
     def _take(self, message: Message | None) -> None:
-        if message is None or self._is_stale(message):
-            return
+        if message is None:
+            self._keep_streams_coming()
+        elif not self._is_stale(message):
+            self._store(message)
+
+    def _keep_streams_coming(self) -> None:
+        """Ask again if a stream is missing: the request can be lost, or undone by a ground station."""
+        # PX4 has no EKF_STATUS_REPORT.
+        missing_s = max(self.age_s(kind) for kind in _STREAMS_HZ if kind != "EKF_STATUS_REPORT")
+        if min(missing_s, time.monotonic() - self._asked_at) > self._link.patience.silence_s / 2:
+            self.request_streams()
+
+    def _store(self, message: Message) -> None:
         kind, now = message.get_type(), time.monotonic()
         if self._blind_since is None or now - self._heard_at > self._link.patience.silence_s / 2:
             self._blind_since = now

@@ -1,0 +1,59 @@
+import math
+
+import pytest
+
+from tests.vehicle.rig import DRONE, ROVER
+from tests.vehicle.test_files import planned
+from waysay.vehicle.monitor import Monitor
+from waysay.vehicle.stopping import stopping_distance_m
+from waysay.vehicle.telemetry import Fix
+
+
+def watching(city, route):
+    def fix(time_s, x, y, east_mps=0.0, altitude_m=12):
+        return Fix(time_s, city.projection.to_position(x, y), altitude_m, (east_mps, 0))
+
+    return Monitor(route, DRONE, city.projection, fix(0, route.waypoints[0].x, route.waypoints[0].y)), fix
+
+
+def test_stopping_distances_cover_those_seen_on_ardupilot():
+    assert 20 <= stopping_distance_m(10, DRONE) <= 23
+    assert 11 <= stopping_distance_m(5, ROVER) <= 13
+
+
+@pytest.mark.parametrize(
+    ("gap_m", "east_mps", "holds"), [(20, 10, True), (24, 10, False), (20, 5, False), (3, -10, False)]
+)
+def test_an_avoided_place_calls_for_a_hold_within_the_stopping_distance(gap_m, east_mps, holds, city):
+    route = planned(city, 'F "bank" & G !"park"')
+    monitor, fix = watching(city, route)
+    west = route.regions["park"].bounds[0]
+    hazard = monitor.see(fix(1, west - gap_m, route.waypoints[0].y, east_mps)).hazard
+    assert ("entering park" in (hazard or "")) == holds
+
+
+def test_a_place_is_dangerous_only_while_it_is_forbidden(city):
+    route = planned(city, '!"park" U "school"')
+    monitor, fix = watching(city, route)
+    near_park = route.regions["park"].bounds[0] - 10, route.waypoints[0].y
+    assert "entering park" in monitor.see(fix(1, *near_park, 10)).hazard
+    monitor.see(fix(2, *route.regions["school"].centroid.coords[0]))
+    assert "park" not in monitor.see(fix(3, *near_park, 10)).hazard
+
+
+def test_losing_height_is_leaving_the_corridor(city):
+    route = planned(city, 'F "school"')
+    monitor, fix = watching(city, route)
+    start, end = route.waypoints[:2]
+    middle = (start.x + end.x) / 2, (start.y + end.y) / 2
+    assert math.dist(middle, (start.x, start.y)) > 20
+    monitor.see(fix(1, start.x, start.y))
+    assert monitor.see(fix(2, *middle, altitude_m=9)).hazard is None
+    assert "6.0 m off its route" in monitor.see(fix(3, *middle, altitude_m=6)).hazard
+
+
+def test_a_missed_visit_and_a_breach_are_both_reported(city):
+    route = planned(city, 'F "bank" & G !"park"')
+    monitor, fix = watching(city, route)
+    assert "has entered park" in monitor.see(fix(1, *route.regions["park"].centroid.coords[0])).hazard
+    assert monitor.shortfall() == ["Never enter park.", "Go to bank."]
