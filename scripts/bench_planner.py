@@ -4,7 +4,7 @@
     python -m scripts.bench_planner length                  small scenes, against brute force
     python -m scripts.bench_planner speed MAPS_FOLDER       times, and the ratio to the usual method
 
-MAPS_FOLDER has an index.tsv with the columns `file`, `buildings` and `start`. Times are the process's CPU time.
+MAPS_FOLDER has an index.tsv with the columns `file` and `start`. Times are the process's CPU time.
 """
 
 import argparse
@@ -71,7 +71,7 @@ def timed(work: Callable[..., Any], *arguments: object) -> tuple[Any, float]:
 
 def spread(times_s: list[float]) -> str:
     median, most = np.percentile(times_s, [50, 95]) * 1000
-    return f"median {median:.0f} ms, 95th percentile {most:.0f} ms, worst {max(times_s) * 1000:.0f} ms ({len(times_s)})"
+    return f"median {median:.0f} ms, p95 {most:.0f} ms, worst {max(times_s) * 1000:.0f} ms of {len(times_s)}"
 
 
 def safety(folder: Path, count: int, seed: int) -> None:
@@ -188,9 +188,7 @@ def _race(city: Map, start: Position, profile: Profile, missions: Missions, rng:
                     timed(usual_method.shortest_m, Problem(task, formula, city, start, profile, NO_ZONES))[1]
                 )
         ours, theirs = np.median(ours_s), np.median(theirs_s)
-        print(
-            f"  {formula}: {ours * 1000:.0f} ms, the usual method {theirs * 1000:.0f} ms, {theirs / ours:.0f} times"
-        )
+        print(f"  {formula}: {ours:.3f} s, the usual method {theirs:.2f} s, {theirs / ours:.0f} times")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The shortest route on a small scene, by Dijkstra on the whole product of a dense graph and Spot's automaton.
+"""The shortest route on a small scene, by Dijkstra on the product of a dense graph and Spot's automaton.
 
 The rules are the planner's: a letter counts only a margin deep in its cell, and a route keeps that margin
 from any cell whose letter would break the formula.

@@ -12,7 +12,7 @@ from waysay.planner.problem import Problem
 
 
 def shortest_m(problem: Problem) -> float:
-    """Plan on the ground robot's graph. Only nodes have letters, and no margin is kept, which saves it work."""
+    """Plan on the ground robot's graph. To save it work, only nodes have letters and no margin is kept."""
     network, formula = network_of(problem.city), problem.formula
     names, points = formula.propositions, shapely.points(network.nodes)
     true = np.zeros((len(points), len(names)), dtype=bool)

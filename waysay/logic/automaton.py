@@ -53,7 +53,7 @@ class Automaton:
             self.accepts &= machine.accepts[states]
             self.harmless &= machine.harmless[states]
         self.accepts[DEAD] = self.harmless[DEAD] = False
-        self.after[~_can_reach(self.after, self.accepts.any(axis=1))[self.after]] = DEAD
+        self.after[~_can_accept(self.after, self.accepts)[self.after]] = DEAD
 
     @classmethod
     def for_ending(cls, formula: Formula, letters: Letters) -> Self:
@@ -186,13 +186,13 @@ def _machine(
         after=merged[after[kept]][:, columns],
         accepts=accepts[kept][:, columns],
         harmless=as_good[kept[:, None], after[kept]][:, columns],
-        alive=_can_reach(after, accepts.any(axis=1))[kept],
+        alive=_can_accept(after, accepts)[kept],
     )
 
 
 def _simulation(after: np.ndarray, offers: np.ndarray) -> np.ndarray:
     """Return [q, r]: whether state r offers all that q does, now and after any letters."""
-    as_good = (offers[:, None] <= offers[None]).all(axis=2)
+    as_good = np.asarray((offers[:, None] <= offers[None]).all(axis=2))
     while True:
         still = as_good & as_good[after[:, None], after[None]].all(axis=2)
         if (still == as_good).all():
@@ -200,7 +200,8 @@ def _simulation(after: np.ndarray, offers: np.ndarray) -> np.ndarray:
         as_good = still
 
 
-def _can_reach(after: np.ndarray, goal: np.ndarray) -> np.ndarray:
+def _can_accept(after: np.ndarray, accepts: np.ndarray) -> np.ndarray:
+    goal = accepts.sum(axis=1) > 0
     while ((wider := goal | goal[after].any(axis=1)) != goal).any():
         goal = wider
     return goal
@@ -222,7 +223,7 @@ def _product(machines: Sequence[_Machine], letter_count: int) -> tuple[np.ndarra
         found = np.array([numbers.setdefault(row.tobytes(), len(numbers) + 1) for row in candidates], int)
         if len(numbers) > MAX_STATES:
             raise BadInput(f"The command has too many parts to weigh at once: over {MAX_STATES:,} states.")
-        rows.append(np.full(alive.shape, DEAD))
+        rows.append(np.full((len(frontier), letter_count), DEAD))
         rows[-1][alive] = found
         states, first = np.unique(found, return_index=True)
         frontier = candidates[first[states > known]]

@@ -119,8 +119,7 @@ class Air:
 
     @staticmethod
     def _free(area: BaseGeometry, keepouts: Sequence[Keepout]) -> BaseGeometry:
-        outlines = outlines_near(area, keepouts) if not area.is_empty else []
-        if not len(outlines):
+        if area.is_empty or not len(outlines := outlines_near(area, keepouts)):
             return area
         return area.difference(shapely.union_all(outlines)).buffer(-_OFF_OUTLINE_M, join_style="mitre")
 

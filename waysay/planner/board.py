@@ -28,7 +28,7 @@ class Gate:
 
 
 class Passage:
-    """The legs between two sites, in either direction. Until they are exact, their lengths are lower bounds."""
+    """The legs between two sites, both ways. Until they are exact, their lengths are lower bounds."""
 
     def __init__(self, first: Site, second: Site, refinements: Iterator[Legs]):
         self.is_exact = False

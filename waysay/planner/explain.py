@@ -1,6 +1,7 @@
 """Why there is no route: the fewest clauses and keepouts that conflict, and what would help."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 import shapely
@@ -43,8 +44,8 @@ def check_start(problem: Problem) -> None:
             f"and the start is at {thing}.{_better_start(problem)}"
         )
     letter = problem.regions.letter_at(*problem.start)
-    for clause, said in _as_said(problem).items() if not problem.task.history else ():
-        if progress(clause, letter) == FALSE:
+    for clause, said in _as_said(problem).items():
+        if reduce(progress, [*problem.history, letter], clause) == FALSE:
             inside = [_where(problem, phrase) for phrase in clause.propositions if phrase in letter]
             where = f"it is in {listing(inside)}" if inside else f"it is not in {_any(clause.propositions)}"
             raise Impossible(

@@ -139,7 +139,7 @@ class Ground:
                 self._parts_by_walls.clear()
 
     def _usable(self, walls: Walls) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return which of the network's edges are clear, the clear links to stops, and where the stops are."""
+        """Return which edges are clear, the clear links to stops, and where the stops are."""
         if walls not in self._usable_by_walls:
             keepouts, usable = [*self.keepouts, *walls], self._in_piece.copy()
             for keepout in keepouts:
@@ -152,7 +152,7 @@ class Ground:
         return self._usable_by_walls[walls]
 
     def _parts(self, walls: Walls) -> np.ndarray:
-        """Number each node by its connected part, which spares searching a whole city for a way that is shut."""
+        """Number each node by its connected part, to spare searching a city for a way that is shut."""
         from scipy.sparse.csgraph import connected_components
 
         if walls not in self._parts_by_walls:
@@ -167,7 +167,7 @@ class Ground:
         by_edge: dict[int, list[int]] = {}
         for edge, node in self._stops.values():
             by_edge.setdefault(edge, []).append(node)
-        links = []
+        links: list[tuple[int, int]] = []
         for edge, stops in by_edge.items():
             tail, head = self._network.edges[edge]
             chain = [tail, *sorted(stops, key=lambda stop: math.dist(nodes[stop], nodes[tail])), head]

@@ -1,4 +1,4 @@
-"""Where no route may go, whatever the command: off the map, into the user's zones, or near sensitive sites."""
+"""Where no route may go: off the map, into the user's zones, or near sensitive sites."""
 
 from functools import lru_cache
 
@@ -61,7 +61,7 @@ def _around(city: Map, rows: np.ndarray, setting: str, distance_m: float, margin
         name = sites[row].name or sites[row].id
         return f"the {distance_m:,.0f} m kept round {name} (the profile's {setting})"
 
-    name = f"the {distance_m:,.0f} m kept round every {setting.removesuffix('_m')} site (the profile's {setting})"
+    name = f"the {distance_m:,.0f} m kept round {setting.removesuffix('_m')} sites (the profile's {setting})"
     shapes = [site.geometry for site in sites]
     return Keepout(name, shapes, distance_m + margin_m, least_m=distance_m, describe=describe)
 

@@ -30,11 +30,11 @@ def _drone_notes(problem: Problem, points: np.ndarray) -> Iterator[str]:
     obstacles, profile = problem.obstacles, problem.profile
     near, estimated = obstacles.count_near(polyline(points), _NEAR_ROUTE_M, obstacles.kind == Kind.BUILDING)
     if estimated:
-        yield f"The map has no height for {estimated} of the {near} buildings near the route, so those are estimates."
+        yield f"The heights of {estimated} of the {near} buildings near the route are estimates."
     overhead = obstacles.of_kind([Kind.TREE, Kind.STRUCTURE, Kind.WATER])
     rows = obstacles.near(shapely.points(problem.home), profile.open_ground_m, overhead)
     if len(rows) and problem.task.airborne_m is None:
-        yield f"The map shows {obstacles.describe(rows[0])} at the start: make sure that there is room to take off."
+        yield f"The map shows {obstacles.describe(rows[0])} at the start: see that there is room."
 
 
 def _ground_notes(problem: Problem, waypoints: Sequence[Waypoint]) -> Iterator[str]:
@@ -46,4 +46,4 @@ def _ground_notes(problem: Problem, waypoints: Sequence[Waypoint]) -> Iterator[s
                 shapely.Point(point.x, point.y), problem.regions.footprints(phrase)
             ).min()
             if gap_m > 2 * problem.profile.reach_m and phrase != START:
-                yield f'The robot stops {gap_m:.0f} m from "{phrase}", as near as the ways that it can reach go.'
+                yield f'The robot stops {gap_m:.0f} m from "{phrase}", as near as its ways go.'

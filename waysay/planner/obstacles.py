@@ -83,7 +83,7 @@ class Obstacles:
         return rows[shapely.dwithin(shape, self.shapes(rows), distance_m)]
 
     def count_near(self, shape: BaseGeometry, distance_m: float, among: np.ndarray) -> tuple[int, int]:
-        """Return about how many are within a distance of a shape, and how many of their heights are estimates."""
+        """Return about how many are within a distance of a shape, and how many have estimated heights."""
         rows = self._roughly_near(shape, distance_m, among)
         return len(rows), int(self.estimated[rows].sum())
 

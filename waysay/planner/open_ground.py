@@ -89,7 +89,7 @@ def open_spots(
 
 
 def what_is_in_the_way(city: Map, profile: Profile, point: np.ndarray) -> str | None:
-    """Name what would stop a drone from taking off or landing at a point. Trees are left to the pilot's eye."""
+    """Name what would stop a drone from taking off at a point. Trees are left to the pilot's eye."""
     obstacles, here = obstacles_of(city), shapely.points(point)
     rows = obstacles.near(here, profile.open_ground_m, obstacles.of_kind([Kind.BUILDING, Kind.STRUCTURE]))
     # A lamp or a bridge that stands low can be seen and stood beside or on.

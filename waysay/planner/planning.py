@@ -1,7 +1,8 @@
 """From a task to a checked route: the height to fly at, the search, the vehicle's limits and the check."""
 
+import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -9,26 +10,22 @@ import numpy as np
 
 from waysay.errors import Impossible
 from waysay.landmarks import Map, Position
-from waysay.logic import all_of, always, prop, spot, until
+from waysay.logic import all_of, always, prop, until
 from waysay.logic.progression import safety_part
 from waysay.logic.rewriting import always_avoided, as_planned, has_destination
 from waysay.planner.check import faults
-from waysay.planner.course import Course, Turn, points_of
+from waysay.planner.course import Course
 from waysay.planner.explain import check_start, why_impossible
-from waysay.planner.notes import notes_on
 from waysay.planner.open_ground import default_start
-from waysay.planner.problem import TIGHT_MARGIN_M, Problem
+from waysay.planner.problem import Problem
 from waysay.planner.route import Route
-from waysay.planner.schedule import HEIGHT_TOLERANCE_M, climbing_s, over_terrain, travel_s, waypoints_of
-from waysay.planner.shapes import distances, leg_lengths
+from waysay.planner.schedule import HEIGHT_TOLERANCE_M, route_of
 from waysay.planner.task import Task
 from waysay.planner.zones import NO_ZONES, Zones
 from waysay.profile import Profile
 
 MAX_PHRASES = 100
 _HEIGHT_STEP_M = 5.0
-# The most that both autopilots' jump command can count.
-_MOST_LAPS = 32_767
 
 
 def plan_route(
@@ -57,7 +54,8 @@ def plan_way_home(
 ) -> Route:
     """Return the shortest route to `task.home` that does nothing which the task forbids."""
     rules = safety_part(as_planned(task.formula))
-    route = _plan(Problem(replace(task, finish="home", wait_s={}), rules, city, start, profile, zones))
+    problem = Problem(replace(task, finish="home", wait_s={}), rules, city, start, profile, zones)
+    route = _plan(problem, come_what_may=True)
     return replace(route, home_from=0)
 
 
@@ -72,27 +70,28 @@ def plan_way_out(
         until(prop(phrase), always(~prop(phrase))) if phrase in inside else always(~prop(phrase))
         for phrase in avoided
     )
-    return _plan(problem)
+    return _plan(problem, come_what_may=True)
 
 
-def _plan(problem: Problem) -> Route:
+def _plan(problem: Problem, *, come_what_may: bool = False) -> Route:
+    """With `come_what_may`, too little range or endurance is a note: the vehicle has to go somewhere."""
     speed_mps, heights_m = _speed_mps(problem), _heights_m(problem)
     check_start(problem)
     for tight in (False, True):
-        if found := _lowest(problem, heights_m, tight):
-            route = _route(problem, *found, speed_mps, tight)
-            if found[1] != heights_m[0]:
-                note = f"There is no route at {heights_m[0]:g} m, so this one flies at {found[1]:g} m."
-                route = replace(route, notes=(*route.notes, note))
-            history = [letter.difference(route.avoided) for letter in problem.task.history]
-            if fault := next(faults(route, problem.city, problem.profile, problem.zones, history), None):
-                raise Impossible(
-                    f"The best route found failed its check, because {fault}. Try another start or height."
-                )
-            return route
+        if not (found := _lowest(problem, heights_m, tight)):
+            continue
+        route = route_of(problem, *found, speed_mps, tight)
+        notes = list(_beyond_limits(problem, route))
+        if notes and not come_what_may:
+            raise Impossible(f"{notes[0]} Ask for less, or start nearer.")
+        if found[1] != heights_m[0]:
+            notes.append(f"There is no route at {heights_m[0]:g} m, so this one flies at {found[1]:g} m.")
+        if fault := next(faults(route, problem.city, problem.profile, problem.zones, problem.history), None):
+            raise Impossible(f"The best route found failed its check: {fault}. Try another start or height.")
+        return replace(route, notes=(*route.notes, *notes))
     above_m = _ladder_m(heights_m[-1], problem.profile.ceiling_m)[1:] if problem.profile.flies else []
     higher = _lowest(problem, above_m, tight=True) if above_m else None
-    raise why_impossible(problem, heights_m, higher and higher[1])
+    raise why_impossible(problem, heights_m, higher[1] if higher else None)
 
 
 def _lowest(problem: Problem, heights_m: Sequence[float], tight: bool) -> tuple[Course, float] | None:
@@ -109,7 +108,7 @@ def _lowest(problem: Problem, heights_m: Sequence[float], tight: bool) -> tuple[
         0 if at(heights_m[0]) else bisect_left(heights_m, True, 1, key=lambda height_m: bool(at(height_m)))
     )
     course = at(heights_m[lowest])
-    return course and (course, heights_m[lowest])
+    return None if course is None else (course, heights_m[lowest])
 
 
 def _speed_mps(problem: Problem) -> float:
@@ -149,62 +148,16 @@ def _ladder_m(lowest_m: float, highest_m: float) -> list[float]:
     return list(dict.fromkeys(map(float, [lowest_m, *steps_m, highest_m])))
 
 
-def _route(problem: Problem, course: Course, height_m: float, speed_mps: float, tight: bool) -> Route:
-    task, profile, terrain = (
-        problem.task,
-        problem.profile,
-        problem.city.terrain if problem.profile.flies else None,
-    )
-    turns, ends = [course.outward[0]], []
-    for part in (course.outward[1:], course.lap, course.homeward):
-        turns += over_terrain([turns[-1], *part], terrain)[1:] if terrain else part
-        ends.append(len(turns) - 1)
-    if len(turns) == 1:
-        turns.append(Turn(turns[0].xy))
-    lap_from, mission_end = ends[:2]
-    waypoints = waypoints_of(problem, turns, height_m, mission_end, tight)
-    lap_s = travel_s(waypoints[lap_from : mission_end + 1], speed_mps, profile)
-    duration_s = waypoints[0].wait_s + travel_s(waypoints, speed_mps, profile)
-    duration_s += climbing_s(task.airborne_m or 0, height_m, profile)
-    duration_s += climbing_s(height_m, 0, profile) * (problem.finish != "hold")
-    _require_within_limits(problem, points_of(turns), duration_s)
-    notes = list(notes_on(problem, waypoints))
-    if tight:
-        notes.append(
-            "There is little room in or between these places, so the vehicle stops at every waypoint."
-        )
-    return Route(
-        waypoints=tuple(waypoints),
-        loop_from=lap_from if course.lap else None,
-        home_from=mission_end if course.homeward else None,
-        laps=min(1 + int((profile.usable_s - duration_s) // lap_s), _MOST_LAPS) if course.lap else 0,
-        checked=problem.formula,
-        length_m=float(leg_lengths(points_of(turns)).sum()),
-        duration_s=duration_s,
-        regions=problem.regions,
-        notes=tuple(dict.fromkeys(notes)),
-        vehicle=profile.vehicle,
-        speed_mps=speed_mps,
-        acceptance_m=min(profile.acceptance_m, TIGHT_MARGIN_M / 2) if tight else profile.acceptance_m,
-        finish=problem.finish,
-        home=task.home or waypoints[0].position,
-        avoided=always_avoided(problem.formula),
-        airborne=task.airborne_m is not None,
-        follows_terrain=terrain is not None,
-        certified=spot.available(),
-    )
-
-
-def _require_within_limits(problem: Problem, points: np.ndarray, duration_s: float) -> None:
+def _beyond_limits(problem: Problem, route: Route) -> Iterator[str]:
     profile = problem.profile
-    from_home_m = distances(problem.home[None], points)[0]
-    if from_home_m.max() > max(profile.range_m, from_home_m[0] + _HEIGHT_STEP_M):
-        raise Impossible(
-            f"The shortest route goes {from_home_m.max():,.0f} m from the pilot, past the profile's range_m of "
-            f"{profile.range_m:,.0f} m. Start nearer, or choose a nearer place."
+    from_home_m = [math.dist(problem.home, (point.x, point.y)) for point in route.waypoints]
+    if max(from_home_m) > profile.range_m:
+        yield (
+            f"The shortest route goes {max(from_home_m):,.0f} m from the pilot, "
+            f"past the profile's range_m of {profile.range_m:,.0f} m."
         )
-    if duration_s > profile.usable_s:
-        raise Impossible(
-            f"The shortest route takes {duration_s / 60:.1f} minutes, and the profile's endurance_s allows "
-            f"{profile.usable_s / 60:.1f} with {profile.reserve:.0%} in reserve. Ask for less, or start nearer."
+    if route.duration_s > profile.usable_s:
+        yield (
+            f"The shortest route takes {route.duration_s / 60:.1f} minutes, and the profile's endurance_s "
+            f"allows {profile.usable_s / 60:.1f} with {profile.reserve:.0%} in reserve."
         )

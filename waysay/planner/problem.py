@@ -37,7 +37,7 @@ _FARTHEST_LANDING_M, _LANDINGS_TRIED = 240.0, 12
 
 
 class Problem:
-    """`formula` is what is to be planned. Regions depend only on the task, so they are the same in every plan."""
+    """`formula` is what is to be planned. Regions depend only on the task, so every replan has the same."""
 
     def __init__(
         self, task: Task, formula: Formula, city: Map, start: Position, profile: Profile, zones: Zones
@@ -51,6 +51,8 @@ class Problem:
         self.finish = task.finish or ("home" if profile.flies else "hold")
         if not profile.flies and self.finish == "land":
             self.finish = "hold"
+        # Having strayed into an avoided place does not stop a vehicle from keeping out of it from now on.
+        self.history = [letter.difference(always_avoided(formula)) for letter in task.history]
         self._avoidances: dict[str, Keepout] = {}
         self._cells: dict[Hashable, Cells] = {}
         self._spaces: dict[tuple[Keepout, ...], Space] = {}
@@ -118,7 +120,7 @@ class Problem:
             return spots[:_LANDINGS_TRIED]
 
         def shortest(formula: Formula, nearest: int) -> Course | None:
-            history = [letter.intersection(formula.propositions) for letter in self.task.history]
+            history = [letter.intersection(formula.propositions) for letter in self.history]
             centres = {phrase: self._centre(phrase) for phrase in formula.propositions}
             chosen = Selection(self.regions, formula, self.start, nearest, followed(self.task.formula))
             while True:
@@ -176,7 +178,7 @@ class Problem:
 
 def _split_off_avoidances(formula: Formula, visited: Collection[str]) -> tuple[Formula, list[str]]:
     """Return the formula without the places that it only ever forbids throughout, and those places."""
-    clauses = []
+    clauses: list[Formula] = []
     for clause in normal_form(formula).clauses:
         clauses += map(always, clause.args[0].clauses) if clause.op == "G" else [clause]
     bans = {always(~prop(phrase)): phrase for phrase in always_avoided(formula) if phrase not in visited}

@@ -78,7 +78,7 @@ class Regions(Mapping[str, BaseGeometry]):
     ) -> list[int]:
         """Return those of a phrase's places whose regions may come within a distance of a shape.
 
-        A region that stretches far is found only if it has been built, or if `stretched` asks for a wider look.
+        A region that stretches far is found only if it has been built, or `stretched` widens the look.
         """
         distance_m, built = distance_m + self.reach_m[phrase] + SLACK_M, set()
         if self._stretch and phrase in self._stretch.phrases:

@@ -1,4 +1,4 @@
-"""From a course to waypoints: heights over the terrain, waits, and how long it all takes."""
+"""From a course to a route: heights over the terrain, waits, and how long it all takes."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -7,10 +7,12 @@ import numpy as np
 import shapely
 
 from waysay.landmarks import Terrain
-from waysay.logic.rewriting import destinations
-from waysay.planner.course import Turn, points_of
-from waysay.planner.problem import Problem
-from waysay.planner.route import Waypoint
+from waysay.logic import spot
+from waysay.logic.rewriting import always_avoided, destinations
+from waysay.planner.course import Course, Turn, points_of
+from waysay.planner.notes import notes_on
+from waysay.planner.problem import TIGHT_MARGIN_M, Problem
+from waysay.planner.route import Route, Waypoint
 from waysay.planner.shapes import leg_lengths
 from waysay.profile import Profile
 
@@ -18,9 +20,54 @@ from waysay.profile import Profile
 HEIGHT_TOLERANCE_M = 1.5
 # ArduCopter rounds a corner unless it is told to wait there for at least a second.
 _FULL_STOP_S = 1.0
+# The most that both autopilots' jump command can count.
+_MOST_LAPS = 32_767
 
 
-def over_terrain(turns: Sequence[Turn], terrain: Terrain) -> list[Turn]:
+def route_of(problem: Problem, course: Course, height_m: float, speed_mps: float, tight: bool) -> Route:
+    """Return the route that follows a course, not yet checked."""
+    task, profile = problem.task, problem.profile
+    terrain = problem.city.terrain if profile.flies else None
+    turns, ends = [course.outward[0]], []
+    for part in (course.outward[1:], course.lap, course.homeward):
+        turns += _over_terrain([turns[-1], *part], terrain)[1:] if terrain else part
+        ends.append(len(turns) - 1)
+    if len(turns) == 1:
+        turns.append(Turn(turns[0].xy))
+    lap_from, mission_end = ends[:2]
+    waypoints = _waypoints_of(problem, turns, height_m, mission_end, tight)
+    lap_s = _travel_s(waypoints[lap_from : mission_end + 1], speed_mps, profile)
+    duration_s = waypoints[0].wait_s + _travel_s(waypoints, speed_mps, profile)
+    duration_s += _climbing_s(task.airborne_m or 0, height_m, profile)
+    duration_s += _climbing_s(height_m, 0, profile) * (problem.finish != "hold")
+    notes = list(notes_on(problem, waypoints))
+    if tight:
+        notes.append(
+            "There is little room in or between these places, so the vehicle stops at every waypoint."
+        )
+    return Route(
+        waypoints=tuple(waypoints),
+        loop_from=lap_from if course.lap else None,
+        home_from=mission_end if course.homeward else None,
+        laps=min(1 + int(max(profile.usable_s - duration_s, 0) // lap_s), _MOST_LAPS) if course.lap else 0,
+        checked=problem.formula,
+        length_m=float(leg_lengths(points_of(turns)).sum()),
+        duration_s=duration_s,
+        regions=problem.regions,
+        notes=tuple(dict.fromkeys(notes)),
+        vehicle=profile.vehicle,
+        speed_mps=speed_mps,
+        acceptance_m=min(profile.acceptance_m, TIGHT_MARGIN_M / 2) if tight else profile.acceptance_m,
+        finish=problem.finish,
+        home=task.home or waypoints[0].position,
+        avoided=always_avoided(problem.formula),
+        airborne=task.airborne_m is not None,
+        follows_terrain=terrain is not None,
+        certified=spot.available(),
+    )
+
+
+def _over_terrain(turns: Sequence[Turn], terrain: Terrain) -> list[Turn]:
     """Add turns along each leg, so that straight climbs and descents between them follow the ground."""
     return [turns[0], *(turn for a, b in pairwise(turns) for turn in (*_bends(a.xy, b.xy, terrain), b))]
 
@@ -38,7 +85,7 @@ def _bends(a: np.ndarray, b: np.ndarray, terrain: Terrain) -> Iterator[Turn]:
     return map(Turn, points[np.round(kept[1:-1, 0] / 1000).astype(int)])
 
 
-def waypoints_of(
+def _waypoints_of(
     problem: Problem, turns: Sequence[Turn], height_m: float, mission_end: int, tight: bool
 ) -> list[Waypoint]:
     city, points = problem.city, points_of(turns)
@@ -56,7 +103,7 @@ def waypoints_of(
     return waypoints
 
 
-def travel_s(waypoints: Sequence[Waypoint], speed_mps: float, profile: Profile) -> float:
+def _travel_s(waypoints: Sequence[Waypoint], speed_mps: float, profile: Profile) -> float:
     """Estimate the time from the first waypoint to the last, with the waits after the first."""
     if len(waypoints) < 2:
         return 0.0
@@ -74,5 +121,5 @@ def travel_s(waypoints: Sequence[Waypoint], speed_mps: float, profile: Profile) 
     return float(legs_s.sum() + waits_s.sum() + slowing * speed_mps / profile.acceleration_mps2)
 
 
-def climbing_s(from_m: float, to_m: float, profile: Profile) -> float:
+def _climbing_s(from_m: float, to_m: float, profile: Profile) -> float:
     return max((to_m - from_m) / profile.climb_mps, (from_m - to_m) / profile.descent_mps)

@@ -146,7 +146,7 @@ class Tours:
         )
 
     def _circle(self, anchor: Site, point: int, harmless: np.ndarray) -> list[Turn]:
-        """Return a lap round the place that the anchor is in, for a patrol that staying there would satisfy."""
+        """Return a lap round the anchor's place, for a patrol that staying there would satisfy."""
         board, origin = self._board, anchor.points[point]
         cell = shapely.get_parts(board.cells.shapes[anchor.letter])
         place = cell[shapely.distance(cell, shapely.points(origin)).argmin()]

@@ -93,7 +93,7 @@ class Tangents:
 
         count, first_corner = len(first.points), len(first.points) + len(second.points)
         nodes = np.concatenate([first.points, second.points, self._corners[:, 3]])
-        direct, pairs = _Sightlines(), np.argwhere(np.ones((count, len(second.points)))) + [0, count]
+        direct, pairs = _Sightlines(), np.mgrid[:count, count:first_corner].reshape(2, -1).T
         direct.add(pairs, segments(nodes[pairs[:, 0]], nodes[pairs[:, 1]]))
         between = self._links().clear(self._solids, walls) + first_corner
         tail, head = np.concatenate(
