@@ -46,10 +46,16 @@ def judge(resolver: Resolver, phrase: str, label: str) -> tuple[dict[str, bool],
     if not label:
         return {"absent, not found": absent}, answer, seconds
     meant = [is_meant(place, label) for place in places]
+    try:
+        shunned = [is_meant(match.place, label) for match in resolver.resolve(phrase, avoided=True).matches]
+    except NotFound:
+        shunned = []
     checks = {
         "top place right": is_meant(resolver.rank(phrase, 1)[0].place, label),
         "resolved to just that": bool(meant) and all(meant),
         "not resolved wrongly": not meant or any(meant),
+        "avoided, or refused": not shunned or any(shunned),
+        "avoided, and just that": bool(shunned) and all(shunned),
     }
     return checks, answer, seconds
 
@@ -79,7 +85,7 @@ def main() -> None:
             passed.update(check for check, ok in checks.items() if ok)
             if options.misses and not all(checks.values()):
                 marks = "".join("." if ok else "x" for ok in checks.values())
-                print(f"{marks:3} {name}: {phrase} = {label or 'absent'} -> {answer}")
+                print(f"{marks:5} {name}: {phrase} = {label or 'absent'} -> {answer}")
         if options.peer and (present := [row for row in rows if row[1]]):
             tops = cosine_tops(city, [phrase for phrase, _ in present], options.encoder)
             asked["top place right, cosine alone"] += len(present)

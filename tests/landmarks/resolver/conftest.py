@@ -43,6 +43,7 @@ def town_file(tmp_path_factory):
     node(300, -150, shop="florist", name="Blooms")
     way(square(50, -200, 10), building="yes", name="Faunce Hall")
     way(square(50, -400, 10), building="yes", name="Faunce Tower")
+    way(square(400, 400, 10), building="apartments", name="Riverside Park")
     way(square(100, 300, 10), building="yes", name="Block 1")
     way(square(100, 350, 10), building="yes", name="Block 12")
     return scene.save(tmp_path_factory.mktemp("town") / "town.osm")

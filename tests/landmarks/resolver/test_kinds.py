@@ -34,6 +34,7 @@ def test_an_absent_kind_is_not_the_nearest_one_present(town, phrase):
 
 
 def test_a_kind_to_avoid_takes_in_what_people_also_call_so(names):
+    assert names("parks", avoided=True) == ["", "Elmwood Park"]
     assert names("bar") == ["Char Bar"]
     assert names("bars", avoided=True) == ["Char Bar", "Park"]
     assert names("pharmacies and banks", avoided=True) == sorted([*PHARMACIES, "Marks & Spencer"])

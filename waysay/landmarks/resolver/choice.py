@@ -12,7 +12,7 @@ from waysay.landmarks.resolver.wording import Role
 from waysay.landmarks.resolver.words import COMPASS
 
 # How far behind the best a name may be and still be in question.
-_TIE, _TIE_OF_PARTS, _TIE_WHEN_AVOIDING = 0.012, 0.05, 0.09
+_TIE, _TIE_OF_PARTS, _TIE_WHEN_AVOIDING = 0.012, 0.05, 0.08
 _SAME_SITE_M = 150.0
 _TRADES = {"food", "cuisine", "shop", "money", "lodging"}
 
@@ -39,11 +39,15 @@ class Chooser:
 
     def _could_be(self, named: Sequence[Named]) -> list[Named]:
         best = named[0]
-        if not best.whole:
-            return [each for each in named if best.score - each.score <= _TIE_WHEN_AVOIDING]
+        margin = _TIE if best.whole else _TIE_WHEN_AVOIDING
         # A department store's tenants carry its name in their addresses, and lie within it anyway.
-        role = max(best.role, Role.BRAND)
-        return [e for e in named if e.whole and e.role <= role and best.score - e.score <= _TIE_OF_PARTS]
+        role, words = max(best.role, Role.BRAND), self._words(best)
+        return [
+            each
+            for each in named
+            if best.merit - each.merit <= margin
+            or (each.role <= role and self._words(each) == words and best.score - each.score <= _TIE_OF_PARTS)
+        ]
 
     def _likeliest(self, named: Sequence[Named], text: str) -> list[Named]:
         margin = _TIE if named[0].whole else _TIE_OF_PARTS

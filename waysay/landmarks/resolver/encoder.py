@@ -3,6 +3,7 @@
 import functools
 import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -94,10 +95,13 @@ def _load(file: str, read: Callable[[str], Any]) -> Any:
     # Both are fetched at once: the weights are seldom needed, and may first be so far from any network.
     copies = {each: cache_folder() / "encoder" / Path(each).name for each in (_TOKENIZER, _WEIGHTS)}
     path = {each: copy if copy.is_file() else _fetch(each, copy) for each, copy in copies.items()}[file]
+    with suppress(Exception):
+        return read(str(path))
+    path = _fetch(file, copies[file])  # our copy is damaged
     try:
         return read(str(path))
     except Exception as error:  # neither library has a common base class for a bad file
-        raise BadInput(f"The encoder file {path} is damaged. Delete it and run again.") from error
+        raise BadInput(f"{DEFAULT_MODEL} is damaged in the Hugging Face cache. Delete it there.") from error
 
 
 def _fetch(file: str, copy: Path) -> Path:

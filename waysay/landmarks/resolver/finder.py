@@ -72,18 +72,24 @@ class Finder:
         named = [each for each in readings.named if each.sound]
         if readings.kind:
             named = self._despite_kind(readings, readings.kind, named, described)
-        elif named and len(described.rows) and not named[0].exact:
-            best = named[0]
-            fits_both = best.row in described.rows and not best.whole
-            is_its_street = described.is_address and self.index.family(best.row) == "way"
-            if fits_both or is_its_street or described.scores.max() > best.score:
-                named = []
+        elif named and len(described.rows) and not self._beats(named[0], described):
+            named = []
         if not named:
             return self._all_described(readings, described) if len(described.rows) else None
         chosen = self._best_named(named, generous, readings.phrase.text)
         if generous and readings.kind and len(described.rows):
             return replace(chosen.joined(self._all_described(readings, described)), is_named=False)
         return chosen
+
+    def _beats(self, best: Named, described: Described) -> bool:
+        """Whether a name is a better reading than a description that fits too."""
+        if best.exact:
+            return True
+        if described.is_address and self.index.family(best.row) == "way":
+            return False  # the street that the address is on
+        if best.row in described.rows and not best.whole:
+            return described.is_address and bool(best.name.said.all())  # "Two Penn", not its tenants
+        return best.score >= described.scores.max()
 
     def _despite_kind(
         self, readings: Readings, kind: Mention, named: list[Named], described: Described

@@ -37,7 +37,8 @@ _PART = re.compile(
     re.I,
 )
 _ASIDE = re.compile(
-    r"(.+?)(?:, (?=an? )|,? (?=(?:which|that|with|serving|selling|known|also known|aka|formerly|built) )| (?=\())(.+)"
+    r"(.+?)(?:, (?=an? )|,? (?=(?:which|that|with|serving|selling|known|also known|aka|formerly|built) )"
+    r"| (?=\())(.+)"
 )
 _NTH = r"(?:(?P<nth>second|third|fourth|fifth|\d{1,2}(?:st|nd|rd|th)|next)[ -])?"
 _EXTREME = rf"{_NTH}(?:(?P<nearest>nearest|closest)|(?P<farthest>f[au]rthest(?: away)?|most distant))"

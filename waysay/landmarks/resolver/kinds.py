@@ -20,7 +20,8 @@ KIND_KEYS = (
     *("natural", "railway", "highway", "waterway", "aeroway", "power", "place", "landuse", "building"),
 )
 _ADJECTIVES = {"residential", "commercial", "retail", "industrial"}
-_HEAD_ENDS = {"of", "at", "for", "on", "in", "de", "di"}
+_LANDSCAPE = {"green", "water"}
+_HEAD_ENDS = {"of", "at", "for", "on", "in", "by", "de", "di"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +96,7 @@ class Kinds:
             return
         head_end = next((i for i, word in enumerate(name) if i and word in _HEAD_ENDS), len(name))
         for mention in longest(self.mentions(name)):
-            is_head = mention.end in (head_end, len(name))
+            is_head = mention.end == head_end
             broader = [self.by_label[kind.stand_ins[0]] for kind in mention.kinds if not kind.has_tags]
             for kind in (*mention.kinds, *broader):
                 if kind.family == "cuisine":
@@ -103,6 +104,8 @@ class Kinds:
                         yield kind, CERTAIN
                 elif kind.family in families and (is_head or mention.start == 0 or kind.family == "food"):
                     yield kind, CERTAIN if kind.settled_by_name and is_head else STAND_IN
+                elif kind.family in _LANDSCAPE and tagged:
+                    continue  # a block of flats called "Riverside Park" is no park
                 elif is_head and not families & {"way", "area"}:
                     yield kind, STAND_IN if families else LIKELY
 

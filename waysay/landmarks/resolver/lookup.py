@@ -101,7 +101,10 @@ class Lookup:
         bare = without_article(text)
         if not fold(bare):
             return None
-        is_name = fold(text)[0] not in ARTICLES and any(each.exact for each in self.finder.read(text).named)
+        is_name = bare != text and fold(text)[0] not in ARTICLES
+        is_name = is_name and any(
+            each.sound and each.name.said.all() for each in self.finder.read(text).named
+        )
         found = self.finder.find(text if is_name else bare, generous=self.generous)  # as "My Thai" is
         taught = self.taught.find_name(bare, generous=self.generous) if self.taught else None
         if taught and found:

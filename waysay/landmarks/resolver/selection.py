@@ -69,7 +69,7 @@ class Selection:
     def describe(self, *, each: bool = False) -> str:
         """Say what is selected: "Kluuvin Apteekki (pharmacy)", "any of 12 parks"."""
         places = [match.place for match in self.matches(200)]
-        name, count = Counter(place.name for place in places).most_common(1)[0]
+        name, count = Counter(place.tags.get("name:en", place.name) for place in places).most_common(1)[0]
         labels = {self.noun} if self.noun else {all_kinds().label(place) for place in places}
         label = labels.pop() if len(labels) == 1 else ""
         some = f"{'each' if each else 'any'} of {len(self):,}"

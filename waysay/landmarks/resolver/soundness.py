@@ -72,7 +72,7 @@ class Claim:
         phrase, name, essential = self.phrase, self.name, self.phrase.essential
         in_name = name.said > 0
         said = phrase.stems_at(in_name & essential)
-        if COMMANDING.issuperset(said) or len("".join(said)) < 2:
+        if COMMANDING.issuperset(said) or (in_name.sum() == 1 and (said[0].isdigit() or len(said[0]) == 1)):
             return False
         if self.family == "way" and (
             name.coverage < 0.5 or _PREMISES.intersection(phrase.stems_at(~in_name))
@@ -150,7 +150,10 @@ class Claim:
         if extra[-1] and len(phrase.words[-1]) == 1:
             return False  # "Hall B"
         telling = extra & (phrase.weights > COMMON_WEIGHT)
-        return not any(other.coverage > 0.75 and (other.said[telling] > 0.95).any() for other in other_names)
+        rivals = [
+            each for each in other_names if each.coverage > 0.6 and STREET_TYPES.isdisjoint(each.unsaid)
+        ]
+        return not any((rival.said[telling] > 0.95).any() for rival in rivals)
 
 
 def _mean(values: np.ndarray, weights: np.ndarray) -> float:

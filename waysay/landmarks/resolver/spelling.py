@@ -14,6 +14,8 @@ from waysay.landmarks.resolver.index import COMMON_WEIGHT, Index
 from waysay.landmarks.resolver.words import COMMANDING, LINKING, stem
 
 _FAINTEST = 0.55
+# "Hair" for "hare": too little alone, or beside one other word, but enough within a longer match.
+_MISHEARD = 0.555
 # Among this few words a loose likeness is seldom chance.
 _SMALL_VOCABULARY = 800
 
@@ -93,6 +95,8 @@ class Speller:
             else:
                 typo -= 0.2 if len(word) < 6 or self._knows(other) else 0.08
         similarity = max(typo, cut) - 0.04 * (word in self._index.word_ids)
+        if sounds_alike and len(word) > 3 and word[0] == other[0] and OSA.distance(word, other) <= 2:
+            similarity = max(similarity, _MISHEARD)
         if len(self._index.words) >= _SMALL_VOCABULARY:
             return similarity - 0.03 * (len(word) <= 5 and not sounds_alike)
         return similarity + (0.3 if self._knows(said) else 0.4) * (1 - similarity) * (similarity > 0.45)
@@ -139,7 +143,7 @@ class Speller:
     def _by_sound(self) -> dict[str, list[int]]:
         by_sound: dict[str, list[int]] = {}
         for word_id, sound in enumerate(self._index.sounds):
-            if len(sound) > 2:
+            if len(sound) > 1:
                 by_sound.setdefault(sound, []).append(word_id)
         return by_sound
 
