@@ -44,15 +44,15 @@ def verdicts(route: Route, task: Task, city: Map, profile: Profile) -> Iterator[
     points = shapely.points(_samples(xy, 0))
     if not shapely.contains(city.area, points).all():
         yield "mapped area"
-    # Within this distance of the start, a route may still be making its way to free space.
-    entrance_m = 0.01 + np.hypot(*(xy[1] - xy[0]))
-    away = points[shapely.distance(points[0], points) > entrance_m]
+    # Between the start and the second waypoint, a route may still be making its way to free space.
+    away = shapely.distance(points[0], points) > 0.01 + np.hypot(*(xy[1] - xy[0]))
     if profile.flies:
         tall = _taller_than(city, route.waypoints[0].height_m - profile.vertical_clearance_m)
-        for some, gap_m in ((away, profile.clearance_m), (points, profile.open_ground_m)):
-            if tall.query(some, "dwithin", distance=gap_m - 0.01).size:
-                yield "clearance"
-    elif len(set(_ways(city).query(away, "dwithin", distance=0.05)[0])) < len(away):
+        point, row = tall.query(points, "dwithin", distance=profile.clearance_m - 0.01)
+        by_start = ~away[point] & shapely.dwithin(points[0], tall.geometries[row], profile.clearance_m)
+        if not by_start.all() or tall.query(points, "dwithin", distance=profile.open_ground_m - 0.01).size:
+            yield "clearance"
+    elif len(set(_ways(city).query(points[away], "dwithin", distance=0.05)[0])) < away.sum():
         yield "ways"
 
 

@@ -81,7 +81,7 @@ class Board:
             within = self._inside
             if beside:
                 within = shapely.union_all(
-                    shapely.buffer(self.cells.shapes[list(beside)], 4 * self.cells.margin_m, 2)
+                    shapely.buffer(self.cells.shapes[list(beside)], 4 * self.cells.margin_m, quad_segs=2)
                 )
             groups = self.space.stops(self.cells.core(letter, within if beside else None))
             if beside:

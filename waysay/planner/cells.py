@@ -71,7 +71,9 @@ class Cells:
         pieces, pair = shapely.get_parts(shapely.intersection(lines[line], local[cell]), return_index=True)
         real = shapely.length(pieces) > _SHORTEST_PIECE_M
         pieces, line, cell = pieces[real], line[pair[real]], cell[pair[real]]
-        along_m = shapely.line_locate_point(lines[line], shapely.line_interpolate_point(pieces, 0.5, True))
+        along_m = shapely.line_locate_point(
+            lines[line], shapely.line_interpolate_point(pieces, 0.5, normalized=True)
+        )
         crossed: list[list[int]] = [[] for _ in paths]
         for piece in np.argsort(along_m):
             crossed[line[piece]].append(int(letters[cell[piece]]))
@@ -88,5 +90,5 @@ class Cells:
         line = shapely.linestrings(path)
         corridor = line.buffer(2 * self.margin_m, 1)
         edges = shapely.intersection(shapely.boundary(self.shapes), corridor)
-        doubtful = line.intersection(shapely.union_all(shapely.buffer(edges, self._wall_m, 4)))
+        doubtful = line.intersection(shapely.union_all(shapely.buffer(edges, self._wall_m, quad_segs=4)))
         return int(shapely.get_num_geometries(shapely.line_merge(doubtful))), doubtful.length

@@ -10,7 +10,7 @@ from waysay.landmarks import Map
 from waysay.logic import Formula, holds, spot
 from waysay.logic.progression import safety_part
 from waysay.planner.limits import inside_of, limits_of
-from waysay.planner.network import network_of
+from waysay.planner.network import LONGEST_ENTRANCE_M, network_of
 from waysay.planner.obstacles import obstacles_of
 from waysay.planner.route import Route
 from waysay.planner.zones import Zones
@@ -42,10 +42,9 @@ def faults(
 
     def too_near(shapes: np.ndarray, distance_m: float, least_m: float) -> np.ndarray:
         starts_m = shapely.distance(shapely.multipoints(fixed), shapes)
+        entrance_m = np.where(starts_m < distance_m, np.minimum(least_m, starts_m), distance_m)
         near = shapely.dwithin(rest, shapes, distance_m - _ROUNDING_M)
-        return near | shapely.dwithin(
-            whole, shapes, np.maximum(np.minimum(least_m, starts_m) - _ROUNDING_M, 0)
-        )
+        return near | shapely.dwithin(whole, shapes, np.maximum(entrance_m - _ROUNDING_M, 0))
 
     if not inside_of(city, zones).covers(whole):
         yield "it leaves the mapped area or the site"
@@ -97,7 +96,8 @@ def _claims(route: Route, points: np.ndarray) -> Iterator[tuple[str, Formula, Wo
 
 
 def _keeps_to_ways(points: np.ndarray, at_fixed: np.ndarray, city: Map) -> bool:
-    on_ways = ~(at_fixed[:-1] | at_fixed[1:])
+    short = np.hypot(*np.diff(points, axis=0).T) <= LONGEST_ENTRANCE_M + _ROUNDING_M
+    on_ways = ~((at_fixed[:-1] | at_fixed[1:]) & short)
     starts, ends = points[:-1][on_ways], points[1:][on_ways]
     samples = shapely.points(np.linspace(starts, ends, 5).reshape(-1, 2))
     found = network_of(city).tree.query(samples, "dwithin", distance=_ROUNDING_M)[0]

@@ -1,7 +1,7 @@
 """A route's plan view, before it has heights and times."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
@@ -45,8 +45,10 @@ def tidied(turns: Sequence[Turn], board: Board) -> list[Turn]:
     kept: list[Turn] = []
     for turn in turns:
         if kept and np.hypot(*(turn.xy - kept[-1].xy)) < _SAME_POINT_M:
-            last = kept[-1]
-            kept[-1] = replace(last, letter=turn.letter or last.letter, done=turn.done or last.done)
+            last = kept.pop()
+            # The very point of a stop is kept, because a later search may set out from it.
+            xy = turn.xy if kept and turn.letter is not None else last.xy
+            kept.append(Turn(xy, last.letter if turn.letter is None else turn.letter, turn.done or last.done))
             continue
         if board.space.any_angle and len(kept) > 1 and _is_needless(kept[-2], kept[-1], turn, board):
             kept.pop()

@@ -9,13 +9,11 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from waysay.planner.keepout import Keepout, can_leave, too_near
-from waysay.planner.network import Network
+from waysay.planner.network import LONGEST_ENTRANCE_M, Network
 from waysay.planner.obstacles import Kind, Obstacles
 from waysay.planner.shapes import distances, polygons, segments
 from waysay.planner.space import Legs, Site, Walls
 
-#: How far a robot may be from a way when it starts.
-LONGEST_ENTRANCE_M = 100.0
 _ON_THE_WAY_M = 2.0
 _SITE_SIZE = 12
 _TRIED_AT_ONCE = 40

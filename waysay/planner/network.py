@@ -13,6 +13,8 @@ from waysay.planner.access import may_pass, may_use
 from waysay.planner.keepout import Keepout
 from waysay.planner.shapes import segments
 
+#: How far a robot may be from a way when it starts.
+LONGEST_ENTRANCE_M = 100.0
 _CACHE_NAME = "planner-network-v3"
 _FIRST_LOOK_M = 20.0
 _INSIDE_M = 5.0

@@ -1,6 +1,5 @@
 """What the planner is asked for."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -9,6 +8,7 @@ from waysay.landmarks import Place, Position
 from waysay.logic import START, Formula
 
 FINISHES = ("home", "hold", "land")
+_LARGEST = 1e6
 
 
 @dataclass(frozen=True)
@@ -50,5 +50,5 @@ class Task:
             *(("wait", seconds) for seconds in self.wait_s.values()),
         ]
         for what, amount in amounts:
-            if amount is not None and not 0 <= amount < math.inf:
+            if amount is not None and not 0 <= amount <= _LARGEST:
                 raise BadInput(f"The {what} cannot be {amount}.")
