@@ -1,7 +1,6 @@
 """Mission patterns: the short terms that stand for long formulas, and the way back from a formula.
 
-The formulas are those of Menghi et al., "Specification Patterns for Robotic Missions", in the form that
-the public corpora use.
+The formulas are written as the public corpora write them, so that answers can be compared.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
