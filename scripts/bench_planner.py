@@ -17,6 +17,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,14 +27,23 @@ from scripts.planning import brute_force, usual_method
 from scripts.planning.judge import verdicts
 from scripts.planning.missions import Missions, random_formula
 from scripts.planning.scenes import by_name, position, random_scene
-from waysay.errors import Impossible
+from waysay.errors import Impossible, Refusal
 from waysay.landmarks import Map, Position, load_map
 from waysay.logic import all_of, eventually, parse, prop
 from waysay.logic.rewriting import as_planned, is_patrol
+from waysay.mission.session import Session
 from waysay.planner import NO_ZONES, Route, Task, default_start, plan_route
 from waysay.planner.explain import check_start
 from waysay.planner.problem import Problem
 from waysay.profile import VEHICLES, Profile, load_profile
+
+_COMMANDS = (
+    "go to {0}",
+    "go to {0} and {1}",
+    "go to {0}, then {1}, but keep away from {2}",
+    "go to the nearest cafe, then {0}, and avoid the parks",
+    "patrol {0} and {1}",
+)
 
 
 def maps_in(folder: Path) -> list[tuple[Path, Position]]:
@@ -152,6 +162,9 @@ def speed(folder: Path, count: int, seed: int) -> None:
             runs = [timed(attempt, task, city, start, profile) for task in tasks][1:]
             print(f"{label}, routes: {spread([s for route, s in runs if isinstance(route, Route)])}")
             print(f"{label}, with refusals: {spread([time_s for _, time_s in runs])}")
+            print(
+                f"{label}, from text: {spread(_from_text(city, start, profile, missions, rng, count // 2))}"
+            )
             ten = all_of(eventually(prop(str(i))) for i in range(10))
             singles = (Task(parse("F a"), {"a": (place,)}) for place in rng.sample(missions.named, 60))
             reachable = [
@@ -167,6 +180,20 @@ def speed(folder: Path, count: int, seed: int) -> None:
             )
             if not profile.flies:
                 _race(city, start, profile, missions, rng)
+
+
+def _from_text(
+    city: Map, start: Position, profile: Profile, missions: Missions, rng: random.Random, count: int
+) -> list[float]:
+    """Time the whole pipeline on commands with a route. The first, which loads the models, is omitted."""
+    session, times_s = Session(city, profile=profile), []
+    for _ in range(10 * count):
+        command = rng.choice(_COMMANDS).format(*(place.name for place in rng.sample(missions.named, 3)))
+        with suppress(Refusal):
+            times_s.append(timed(partial(session.plan, command, start=start))[1])
+        if len(times_s) > count:
+            break
+    return times_s[1:]
 
 
 def _named(rng: random.Random, missions: Missions, phrases: tuple[str, ...]) -> dict[str, tuple[Any, ...]]:

@@ -19,7 +19,7 @@ from waysay.planner.access import may_use
 from waysay.planner.obstacles import obstacles_of
 from waysay.profile import Profile
 
-STEP_M = 0.25
+STEP_M = 0.5
 
 
 def verdicts(route: Route, task: Task, city: Map, profile: Profile) -> Iterator[str]:

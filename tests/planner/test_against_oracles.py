@@ -7,7 +7,7 @@ import pytest
 
 from waysay.errors import Impossible
 from waysay.landmarks import load_map
-from waysay.logic import parse, spot
+from waysay.logic import Formula, eventually, parse, prop, spot
 from waysay.planner import Task, default_start, plan_route
 from waysay.profile import VEHICLES, load_profile
 
@@ -17,6 +17,7 @@ if not spot.available():
 from scripts.bench_planner import against_brute_force
 from scripts.planning.judge import verdicts
 from scripts.planning.missions import Missions
+from scripts.planning.scenes import by_name, position, random_scene
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +56,28 @@ def test_random_missions_obey_their_formulas_as_planned_and_as_flown(helsinki, v
         assert not list(verdicts(route, task, helsinki, profile)), task.formula
         routes += 1
     assert routes >= 10
+
+
+@pytest.mark.parametrize("vehicle", VEHICLES)
+def test_any_formula_gets_a_right_route_or_a_reason(load, vehicle):
+    def part(depth):
+        if depth == 0:
+            return prop(rng.choice("abc"))
+        op = rng.choice(["!", "F", "F", "G", "U", "W", "R", "M", "->", "&", "|"])
+        return Formula(op, tuple(part(rng.randrange(depth)) for _ in range(1 if op in "!FG" else 2)))
+
+    profile, rng, routes = load_profile(vehicle=vehicle), random.Random(1), 0
+    city = load(random_scene(rng))
+    for _ in range(25):
+        task = Task(eventually(part(2)) & part(3) & part(3), by_name(city))
+        try:
+            route = plan_route(task, city, start=position(0, 0), profile=profile)
+        except Impossible as refusal:
+            assert "failed its check" not in str(refusal), task.formula
+            continue
+        assert not list(verdicts(route, task, city, profile)), task.formula
+        routes += 1
+    assert routes >= 5
 
 
 def test_routes_are_within_two_percent_of_brute_force():

@@ -7,7 +7,7 @@ import pytest
 
 from scripts.planning.scenes import Scene, position
 from waysay.errors import Impossible
-from waysay.logic import all_of, parse, prop
+from waysay.logic import all_of, holds, parse, prop
 from waysay.logic.patterns import Term, expand
 from waysay.planner import plan_way_home, plan_way_out
 from waysay.profile import Profile
@@ -131,6 +131,18 @@ def test_following_a_street_keeps_to_it(plan):
     flown = plan(scene, "a U b", finish="hold")
     assert flown.route.regions["a"].buffer(-2.5).contains(flown.line)
     assert flown.entered() == "a a+b"
+
+
+def test_a_route_does_not_rely_on_the_tip_of_an_overlap(plan):
+    scene = (
+        Scene()
+        .way((100, 15), (250, 15), name="a", highway="path")
+        .way((110, 6), (50, -70), name="b", highway="path")
+    )
+    flown = plan(scene, "a U b", finish="hold")
+    for shift in ([1, 0], [-1, 0], [0, 1], [0, -1]):
+        word = flown.route.regions.trace(flown.xy + shift)
+        assert holds(flown.route.checked, word, word[-1:])
 
 
 def test_staying_inside(plan):

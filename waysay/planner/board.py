@@ -26,6 +26,16 @@ class Gate:
     grazed: list[int]
     legs: Legs
 
+    def leads_to(self, automaton: Automaton, state: int) -> int:
+        """Return the state beyond the gate, or DEAD unless a vehicle that strays a little reaches it too."""
+        states = [automaton.run(state, self.word[:n]) for n in range(1, len(self.word) + 1)]
+        if not automaton.harmless[states][:, self.grazed].all():
+            return DEAD
+        # The cells between the first and the last are slivers, which a vehicle may miss.
+        detours = [(), *((letter,) for letter in self.grazed)] if len(self.word) > 2 else []
+        ends = {automaton.run(state, (self.word[0], *detour, self.word[-1])) for detour in detours}
+        return states[-1] if ends <= {states[-1]} else DEAD
+
 
 class Passage:
     """The legs between two sites, both ways. Until they are exact, their lengths are lower bounds."""

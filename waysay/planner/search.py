@@ -176,13 +176,10 @@ class Search:
             passage.refine()
 
     def _through_gates(self, label: Label, there: int) -> None:
-        site, automaton = self._sites[there], self._automaton
+        site = self._sites[there]
         for gate in self._board.gates(label.site, site):
-            states = [automaton.run(label.state, gate.word[:n]) for n in range(1, len(gate.word) + 1)]
-            if states[-1] != DEAD and automaton.harmless[states][:, gate.grazed].all():
-                self._add(
-                    Label(site, states[-1], _extend(label.costs_m, gate.legs.lengths_m), label, gate.legs)
-                )
+            if (state := gate.leads_to(self._automaton, label.state)) != DEAD:
+                self._add(Label(site, state, _extend(label.costs_m, gate.legs.lengths_m), label, gate.legs))
 
 
 def _extend(costs_m: np.ndarray, lengths_m: np.ndarray) -> np.ndarray:
