@@ -1,6 +1,8 @@
 """From a recording to the words of a command."""
 
+import re
 import threading
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -60,6 +62,8 @@ class Listener:
                 raise NotUnderstood("No speech was heard. Say the command again, closer to the microphone.")
             for padding_s in _PADDINGS_S:
                 heard = self._transcribe(samples, padding_s, spoken_s, near)
+                if not _accounts_for(heard, spoken_s):
+                    heard = _once(heard)
                 if whole := _accounts_for(heard, spoken_s):
                     break
         if not whole or heard.confidence < _LEAST_CONFIDENCE:
@@ -80,6 +84,15 @@ class Listener:
         if not (names := self._names and self._names.like(draft.text, near)):
             return draft
         return whisper.decode(states, f"{', '.join(names)}. {_EXAMPLE}", most_tokens, draft.tokens)
+
+
+def _once(heard: Transcript) -> Transcript:
+    """Undo the loop that a short window can cause, in which Whisper says everything over again."""
+    text = heard.text
+    for end in re.finditer(r"[.?!] ", text):
+        if text.startswith(text[end.end() :]):
+            return replace(heard, text=text[: end.start() + 1], ended=True)
+    return heard
 
 
 def _accounts_for(heard: Transcript, spoken_s: float) -> bool:

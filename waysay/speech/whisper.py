@@ -103,6 +103,8 @@ class Whisper:
             logits = self._model.proj_out(output.last_hidden_state[0, -last:])[:, : self._end + 1]
             logits[:, self._suppressed] = -np.inf
             tokens = (logits + self._bias).argmax(-1)
+            # Favour only chooses between words. Against the end token, it would start the command again.
+            tokens[logits.argmax(-1) == self._end] = self._end
             scores = logits.log_softmax(-1)[range(last), tokens]
         return list(zip(tokens.tolist(), scores.tolist(), strict=True)), output[1]
 
