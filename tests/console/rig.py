@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+import wave
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
@@ -32,6 +33,7 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 _OFFLINE += ["--disable-gpu", "--disable-quic", "--no-first-run"]
 PATIENCE_S = 60
+_WORDS_A_MINUTE, _SILENCE_S = 150, 0.7
 
 
 def town():
@@ -48,19 +50,19 @@ def town():
 
 
 @contextmanager
-def console(map_file, *, sim=False, vehicle="drone", speedup=20, patience=None):
+def console(map_file, *, sim=False, start=PAD, vehicle="drone", speedup=20, patience=None):
     """Serve a desk in this process. It is given `url`, and `simulator` if it has one."""
     city, profile = load_map(map_file), load_profile(vehicle=vehicle)
     open_session = partial(Session, city, profile=profile)
     with ExitStack() as stack:
         if sim:
             autopilot = AUTOPILOTS[Firmware.ARDUPILOT, profile.flies]
-            simulator = stack.enter_context(Simulator(autopilot, PAD, city=city, speedup=speedup))
+            simulator = stack.enter_context(Simulator(autopilot, start, city=city, speedup=speedup))
             craft = Vehicle(stack.enter_context(Link(simulator.url, patience=patience)))
             desk = FlyingDesk(open_session, craft, Defaults(), simulator=simulator)
             desk.simulator = simulator
         else:
-            desk = PlanningDesk(open_session, PAD, Defaults())
+            desk = PlanningDesk(open_session, start, Defaults())
         desk.url = stack.enter_context(serving(desk, stack.enter_context(listen())))
         worker = threading.Thread(target=desk.run, daemon=True)
         worker.start()
@@ -94,6 +96,23 @@ def chromium(*, microphone=None):
         playwright.chromium.launch(executable_path=CHROMIUM, args=flags) as browser,
     ):
         yield browser
+
+
+def speak(words, path, *, seconds=None):
+    """Write a moment's silence and words that take about `seconds`. Return the WAV file's length."""
+
+    def spoken(words_a_minute):
+        subprocess.run(["espeak-ng", "-v", "en-us", "-s", str(words_a_minute), "-w", path, words], check=True)
+        with wave.open(str(path)) as file:
+            return file.getparams(), file.readframes(file.getnframes())
+
+    form, frames = spoken(_WORDS_A_MINUTE)
+    if seconds:
+        form, frames = spoken(round(_WORDS_A_MINUTE * form.nframes / form.framerate / seconds))
+    with wave.open(str(path), "wb") as file:
+        file.setparams(form)
+        file.writeframes(bytes(form.sampwidth * round(form.framerate * _SILENCE_S)) + frames)
+    return _SILENCE_S + form.nframes / form.framerate
 
 
 def origin_of(url):

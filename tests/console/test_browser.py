@@ -3,12 +3,11 @@
 import json
 import re
 import shutil
-import subprocess
 from contextlib import contextmanager
 
 import pytest
 
-from tests.console.rig import CHROMIUM, MARKUP, PATIENCE_S, chromium, console
+from tests.console.rig import CHROMIUM, MARKUP, PATIENCE_S, chromium, console, speak
 from waysay.speech import Listener
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -24,8 +23,7 @@ def clip(tmp_path_factory):
     if not shutil.which("espeak-ng"):
         return None
     path = tmp_path_factory.mktemp("speech") / "command.wav"
-    words = '<speak><break time="700ms"/>Go to the museum.</speak>'
-    subprocess.run(["espeak-ng", "-m", "-v", "en-us", "-s", "140", "-w", path, words], check=True)
+    speak("Go to the Clock Museum.", path)
     return path
 
 
@@ -125,8 +123,9 @@ def test_speak_from_a_file_and_through_the_microphone(browser, town_file, clip):
         button(page, "Hold to talk").hover()
         page.mouse.down()
         expect(button(page, "Listening…")).to_be_visible()
-        page.wait_for_timeout(3500)
+        page.wait_for_timeout(3000)
         page.mouse.up()
+        expect(page.locator("#log li").first).to_contain_text(re.compile("Heard: .*museum", re.IGNORECASE))
         expect(page.locator("#stops")).to_contain_text("Clock Museum")
 
 

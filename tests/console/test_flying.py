@@ -44,7 +44,7 @@ class Hears:
 
 
 def test_a_flight_is_ticked_off_and_goes_on_with_no_page_open(town_file):
-    with console(town_file, sim=True, speedup=40) as desk:
+    with console(town_file, sim=True, speedup=60) as desk:
         with tab(desk.url) as page:
             set_out(page, "go to the bank and the museum but avoid the park")
             assert sorted(states(page)) == ["kept", "open", "open"]

@@ -4,7 +4,7 @@ import pytest
 import requests
 import shapely
 
-from tests.console.rig import PAD, console, tab
+from tests.console.rig import PAD, console, console_process, origin_of, tab
 from waysay.console.desk import SUFFIXES
 from waysay.console.scene import marked
 
@@ -94,6 +94,14 @@ def test_a_taught_area_can_be_avoided_at_once_and_then_forgotten(page):
     page.until(lambda: not page.taught)
 
 
+def test_moving_a_place_that_a_rule_names_says_that_the_rule_has_not_moved(page):
+    page.send("teach", name="the crane", corners=[[100, 0]])
+    page.say("avoid the crane")
+    page.until(lambda: page.rules)
+    page.send("teach", name="the crane", corners=[[150, 0]])
+    assert "where it was" in page.until(lambda: page.notice)["text"]
+
+
 def test_each_format_downloads_as_plan_would_save_it(desk, page, tmp_path):
     page.plan("go to the bank")
     refused = requests.get(f"{desk.url}route.plan")
@@ -125,3 +133,15 @@ def test_a_bad_request_is_explained_and_the_console_carries_on(page, do, fields,
     assert reason in page.until(lambda: page.notice)["text"]
     page.say("help")
     page.until(lambda: page.said("Say where to go"))
+
+
+def test_the_command_serves_its_options_until_it_is_terminated(town_file):
+    options = ["--map", town_file, "--start", "the museum", "--altitude", 25, "--flat-ground", "--no-speech"]
+    with console_process(*options) as process, tab(process.url) as page:
+        scene = page.plan("go to the bank")
+        assert scene["height_m"] == 25 and scene["legs"]["route"][0] == pytest.approx([200, -150], abs=30)
+        assert requests.get(f"{process.url}route.waypoints").text.startswith("QGC WPL")
+        spoken = requests.post(f"{process.url}speech", b"", headers={"Origin": origin_of(process.url)})
+        assert spoken.text == "Speech is turned off."
+        process.terminate()
+        assert process.wait(60) == 0

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from waysay.cli import connection, options, output
+from waysay.cli import connection, hearing, options, output
 from waysay.cli.fly import LogFolder
 from waysay.errors import BadInput
 
@@ -28,6 +28,7 @@ def console(
     sim: connection.Sim = False,
     port: Port = 0,
     no_speech: NoSpeech = False,
+    speech_model: hearing.SpeechModel = None,
     map_file: options.MapFile = None,
     start: options.Start = None,
     vehicle: options.Vehicle = None,
@@ -86,7 +87,8 @@ def console(
         desk.warm_up()
         url = stack.enter_context(serving(desk, socket))
         if not no_speech:
-            threading.Thread(target=desk.load_speech, args=(Listener(city),), daemon=True).start()
+            listener = Listener(city, model=speech_model)
+            threading.Thread(target=desk.load_speech, args=(listener,), daemon=True).start()
         _attend(desk, url)
 
 

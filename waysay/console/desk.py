@@ -1,5 +1,7 @@
 """What the console does with or without a vehicle: questions, refusals, rules, places, speech and files."""
 
+import gc
+import itertools
 import tempfile
 import threading
 from abc import ABC, abstractmethod
@@ -13,9 +15,10 @@ import shapely
 from waysay import export
 from waysay.console import drawing
 from waysay.console.board import Board, Json
-from waysay.console.scene import marked
+from waysay.console.scene import marked, scene_of
 from waysay.errors import Ambiguous, BadInput, Impossible, Refusal, WaysayError
 from waysay.landmarks import Position, taught
+from waysay.logic import always, eventually, prop
 from waysay.mission import Plan, Session
 from waysay.mission.interpreter import SessionInterpreter
 from waysay.speech import MOST_SECONDS, Listener
@@ -29,6 +32,13 @@ HELP = "Say where to go and what to avoid. Or, in place of the buttons: stop, re
 _A_PHRASE = "somewhere to buy medicine"
 
 Point = tuple[float, float]
+
+
+def explain(error: Exception) -> str:
+    """Put any failure into words. None ends the console, since the operator may still need its buttons."""
+    return (
+        str(error) if isinstance(error, WaysayError) else f"Waysay failed ({type(error).__name__}: {error})."
+    )
 
 
 @dataclass(frozen=True)
@@ -120,6 +130,14 @@ class Desk(ABC):
         self.session.parser.hypotheses(f"go to {_A_PHRASE}", self.session.resolver.fit)
         with suppress(Refusal):
             self.session.resolver.resolve(_A_PHRASE)
+        self.session.zones  # noqa: B018  A bad file ends the run now, and not at the first command.
+        for way in ("north", "south", "east", "west"):
+            detour = eventually(prop(f"100 m {way}")) & always(~prop(f"50 m {way}"))
+            with suppress(WaysayError):
+                scene_of(self.session.plan(detour, start=self.position))
+                break
+        # What is loaded stays, and each full collection over it would stall a Pause for a tenth of a second.
+        gc.freeze()
 
     def say(self, line: str, *, seen: int | None = None, spoken: bool = False) -> None:
         """Take a command or a control word. `seen` is the question that the page was showing."""
@@ -151,9 +169,10 @@ class Desk(ABC):
         self.board.post(speech={"ready": False, "text": "The speech model is loading."})
         try:
             listener.load()
-        except WaysayError as error:
-            self.board.post(speech={"ready": False, "text": str(error)})
+        except Exception as error:
+            self.board.post(speech={"ready": False, "text": explain(error)})
         else:
+            gc.freeze()
             self._listener = listener
             self.board.post(speech={"ready": True, "text": ""})
 
@@ -213,16 +232,12 @@ class Desk(ABC):
             plan.save(path, flat_ground=flat_ground or self._defaults.flat_ground)
             return path.read_bytes()
 
-    def refuse(self, error: WaysayError, command: str = "") -> None:
+    def refuse(self, error: Exception, command: str = "") -> None:
         """Show why something was not done, marking the phrase that is to blame."""
         phrase = error.phrase if isinstance(error, Refusal) else None
         sentence = marked(command, {phrase: {"blamed": True}} if phrase else {})
-        self.board.post(notice={"text": str(error), "sentence": sentence if command else []}, working=False)
-        self.board.say(str(error))
-
-    def _survive(self, error: Exception) -> None:
-        """Show a failure that nothing expected. The operator may still need the buttons."""
-        self.refuse(WaysayError(f"Waysay failed ({type(error).__name__}: {error})."))
+        self.board.post(notice={"text": explain(error), "sentence": sentence if command else []})
+        self.board.say(explain(error))
 
     def _position_at(self, at: Point) -> Position:
         x, y = at[0], -at[1]
@@ -244,6 +259,15 @@ class Desk(ABC):
         vars(self.session).pop("resolver", None)
         self.board.post(notice=None)
         self._post_taught()
+        outlines = {place.id: place.geometry for place in self.city.taught}
+        in_force = [*self.session.rules, *([self.plan.grounding] if self.plan else [])]
+        for grounding in in_force:
+            for place in itertools.chain(*grounding.places.values()):
+                if place.id.startswith("taught/") and outlines.get(place.id) != place.geometry:
+                    raise Impossible(
+                        f"“{grounding.command}” still means {place.name} where it was. Give it again, "
+                        "and withdraw the old one if it is a rule."
+                    )
 
     def _post_taught(self) -> None:
         places = [

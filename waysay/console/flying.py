@@ -84,7 +84,7 @@ class FlyingDesk(Desk):
                 self._prompt.run()
             except Exception as error:
                 self._conversation.hear("stop")
-                self._survive(error)
+                self.refuse(error)
                 time.sleep(_AFTER_FAILURE_S)
             while self._link_lost and not self._conversation.quitting:
                 self._vehicle.link.check()
@@ -153,7 +153,7 @@ class FlyingDesk(Desk):
             "silent_s": round(vehicle.link.silent_s) if vehicle.link.silent_s > 2 else 0,
             "link_lost": self._link_lost,
             "trouble": flight.trouble,
-            "can_resume": flight.progress is not None and flight.phase not in (Phase.MOVING, Phase.IDLE),
+            "can_resume": vehicle.armed and flight.progress is not None and flight.phase != Phase.MOVING,
             "can_return": vehicle.airborne if vehicle.autopilot.flies else flight.home is not None,
             "can_land": vehicle.airborne,
         }
@@ -187,6 +187,7 @@ class FlyingDesk(Desk):
         plan = Plan(order.source, task, route, self.city, self.session.profile, self.session.zones)
         scene = scene_of(plan, None if title == order.readback else title)
         self._briefing = []
+        self.board.post(notice=None)
         self._show(_Proposal(plan, scene, Checklist(plan, order.describe)))
 
     def _confirm(self, question: str) -> bool:

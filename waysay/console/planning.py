@@ -37,7 +37,7 @@ class PlanningDesk(Desk):
             try:
                 job()
             except Exception as error:
-                self._survive(error)
+                self.refuse(error)
             self.board.post(working=False)
 
     def interrupt(self) -> bool:

@@ -22,9 +22,9 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from waysay.console.actions import act
 from waysay.console.basemap import basemap_json
 from waysay.console.board import Json
-from waysay.console.desk import SUFFIXES, Desk
+from waysay.console.desk import SUFFIXES, Desk, explain
 from waysay.console.guard import Guard
-from waysay.errors import BadInput, WaysayError
+from waysay.errors import BadInput
 from waysay.speech import MOST_BYTES
 
 _STATIC = Path(__file__).with_name("static")
@@ -83,7 +83,7 @@ async def _converse(desk: Desk, page: WebSocket) -> None:
         while (message := await page.receive())["type"] == "websocket.receive":
             try:
                 act(desk, message.get("text") or message.get("bytes") or "")
-            except WaysayError as error:
+            except Exception as error:
                 desk.refuse(error)
         mirror.cancel()
 
@@ -116,16 +116,16 @@ async def _hear(desk: Desk, request: Request) -> Response:
         await run_in_threadpool(desk.hear, bytes(audio))
     except ClientDisconnect:
         return Response(status_code=400)
-    except WaysayError as error:
+    except Exception as error:
         desk.refuse(error)
-        return PlainTextResponse(str(error), 422)
+        return PlainTextResponse(explain(error), 422)
     return Response(status_code=204)
 
 
 def _download(desk: Desk, suffix: str, request: Request) -> Response:
     try:
         content = desk.export(suffix, flat_ground="level" in request.query_params)
-    except WaysayError as error:
-        return PlainTextResponse(str(error), 409)
+    except Exception as error:
+        return PlainTextResponse(explain(error), 409)
     headers = {"Content-Disposition": f'attachment; filename="route{suffix}"'}
     return Response(content, media_type="application/octet-stream", headers=headers)

@@ -24,17 +24,18 @@ export async function loadBasemap() {
   return map.box;
 }
 
-function drawSoon() {
+function drawSoon(delayMs = REST_MS) {
   if (drawn) {
     const [x, y] = toScreen([drawn.x, drawn.y]);
     canvas.style.transform = `translate(${x}px, ${y}px) scale(${view.scale / drawn.scale})`;
   }
   clearTimeout(resting);
-  resting = setTimeout(draw, REST_MS);
+  resting = setTimeout(draw, delayMs);
 }
 
-onMove(drawSoon);
-watch(["scene", "start", "taught", "question"], drawSoon);
+onMove(() => drawSoon());
+// A route that has been taken away is usually about to be replaced, and drawing now would hold that up.
+watch(["scene", "start", "taught"], ({ scene }) => drawSoon(scene ? REST_MS : 5 * REST_MS));
 
 export function draw() {
   if (!map || !view.width || !view.height) return;

@@ -14,9 +14,9 @@ function show() {
   $("pin-area").hidden = outlining;
   $("pin-hint").textContent = outlining
     ? `Click each corner in turn, then name the area. ${corners.length} so far.`
-    : "Name this spot, and commands can use the name.";
+    : "Teach this spot a name, and commands can use it.";
   $("outline").setAttribute("points", corners.join(" "));
-  setMarkers("pin", corners.map((at) => marker(at, "", element("span", "dot small"))));
+  setMarkers("pin", corners.map((at) => marker(at, "pin", element("span", "dot"))));
 }
 
 export function closePin() {
