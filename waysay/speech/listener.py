@@ -19,8 +19,8 @@ _EXAMPLE = "Go to Ashcombe Lodge and then a park. Fly to Corvane Mill at 40 metr
 _ECHOES = ("ashcombe lodge", "corvane mill")
 #: Whisper expects "The troll" more than "Patrol". Words that forbid must be favoured as much as any.
 _FAVOURED = (
-    "Go Fly Head Visit Patrol Take Return Avoid Don Never Stay Keep Without "
-    "go fly patrol to then via avoid avoiding don not never without"
+    "Go Fly Head Visit Patrol Take Return Avoid Don Never Stay Keep Without But Do Not Skip Steer "
+    "go fly patrol to then but via avoid avoiding don not never without"
 )
 #: A short window is several times quicker. Whisper was trained on the whole one, so that is tried next.
 _PADDINGS_S = (3, MOST_SECONDS)

@@ -4,7 +4,6 @@
 takes a window of any length, once, and a second decoding starts from the words of the first.
 """
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,7 +57,7 @@ class Whisper:
         self._suppressed = [token for token in settings.suppress_tokens or () if token < self._end]
         self._bias = self._torch.zeros(self._end + 1)
         self._bias[self._tokens(favoured)] = _FAVOUR
-        _quantise(self._model)
+        require("waysay.speech.quantising").quantise(self._model)
 
     def encode(self, samples: np.ndarray, padding_s: float) -> Any:
         """Return the encoder's states for a recording and some silence after it."""
@@ -155,14 +154,3 @@ def _folder(name: str) -> Path:
             "Check the name, and connect to the internet for the first run."
         ) from error
     return Path(path).parent
-
-
-def _quantise(model: Any) -> None:
-    """Put the linear layers in int8, where torch has fast kernels for it, as it does on x86."""
-    torch = require("torch")
-    if "fbgemm" not in torch.backends.quantized.supported_engines:
-        return
-    quantization = torch.ao.quantization
-    with warnings.catch_warnings(action="ignore"):  # torch warns that it means to move this to torchao
-        layers = {torch.nn.Linear: quantization.per_channel_dynamic_qconfig}
-        quantization.quantize_dynamic(model, layers, inplace=True)
