@@ -25,6 +25,7 @@ from waysay.speech import Listener
 TYPED = ["go to {0}", "go to {0}, then {1}", "go to {0}, then {1}, but avoid {2}"]
 SPOKEN = "Fly to {0}, but keep away from {1}."
 UTTERANCE_S = 5
+QUIET_SHARE = 0.045
 STOPWATCH = """(event) => {
   window.timed = new Promise((resolve) => {
     let began;
@@ -61,12 +62,24 @@ def peer_ms(session, command, start):
     return 1000 * (time.process_time() - began)
 
 
+def chromium_cpu_s(devtools):
+    return sum(process["cpuTime"] for process in devtools.send("SystemInfo.getProcessInfo")["processInfo"])
+
+
+def await_quiet(page, devtools):
+    """Wait until Chromium has finished starting, or redrawing the streets, as it has while a person types."""
+    for _ in range(60):
+        before_s = chromium_cpu_s(devtools)
+        page.wait_for_timeout(1000)
+        if chromium_cpu_s(devtools) - before_s < QUIET_SHARE:
+            return
+
+
 def timed(page, devtools, event, act):
     """Return the milliseconds on the clock and of each side's CPU, or None if there was no route."""
 
     def cpu_s():
-        processes = devtools.send("SystemInfo.getProcessInfo")["processInfo"]
-        return time.process_time(), sum(process["cpuTime"] for process in processes)
+        return time.process_time(), chromium_cpu_s(devtools)
 
     page.evaluate(STOPWATCH, event)
     before = cpu_s()
@@ -91,8 +104,7 @@ def type_commands(page, devtools, desk, commands):
     results = []
     for command in commands:
         page.fill("#command", command)
-        # Long enough for the streets under the last route to be redrawn.
-        page.wait_for_timeout(1000)
+        await_quiet(page, devtools)
         results.append(timed(page, devtools, "keydown", lambda: page.keyboard.press("Enter")))
     peer = Session(desk.city)
     for command, row in zip(commands, results, strict=True):
@@ -102,13 +114,13 @@ def type_commands(page, devtools, desk, commands):
 
 
 def speak_commands(page, devtools, desk, commands, microphone):
-    desk.load_speech(Listener(desk.city))
     results, lengths_s = [], []
     for command in commands:
         lengths_s.append(speak(command, microphone, seconds=UTTERANCE_S))
         # Chromium reads the file as the microphone opens.
         page.reload()
         page.wait_for_selector("#credit:not(:empty)")
+        await_quiet(page, devtools)
         page.hover("#talk:enabled")
         page.mouse.down()
         page.wait_for_selector("#talk[aria-pressed=true]")
@@ -125,6 +137,7 @@ def main():
     parser.add_argument("--sim", action="store_true", help="plan for the built-in vehicle")
     parser.add_argument("--typed", type=int, default=15)
     parser.add_argument("--spoken", type=int, default=0)
+    parser.add_argument("--speech-model")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
@@ -140,6 +153,7 @@ def main():
                 page.wait_for_selector("#credit:not(:empty)")
                 type_commands(page, devtools, desk, typed)
                 if spoken:
+                    desk.load_speech(Listener(desk.city, model=options.speech_model))
                     speak_commands(page, devtools, desk, spoken, microphone)
 
 
