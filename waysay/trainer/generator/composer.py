@@ -79,16 +79,16 @@ class _Composer:
         if draw < 0.055:
             self.terms = [Term("refuse")]
             return self._gibberish()
-        if draw < 0.24:
+        if draw < 0.22:
             return self._polite(self._say(self._pick(self._weighted(_RULES), "rule")), 0.08)
-        if draw < 0.48:
-            return self._polite(self._say(self._pick(self._weighted(_GOALS), "goal")), 0.1)
+        if draw < 0.39:
+            return self._polite(self._say(self._pick(self._weighted(_GOALS | {"visit": 8}), "goal")), 0.1)
         self._brief = True
-        if draw < 0.51:
-            text = self._say(self._pick(self._weighted(_RULES), "rule"))
-            return self._extend(text, self._weighted(_RULES), "rule")
-        text = self._say(self._pick("refuse", "goal")) if draw < 0.525 else self._journey()
-        for _ in range(self.rng.choices((0, 1, 2, 3), (12, 55, 27, 6))[0]):
+        if draw < 0.46:
+            text = self._say(self._pick(self._weighted(_RULES | {"stay": 8}), "rule"))
+            return self._extend(text, self._weighted(_EXTRAS | {"wait": 0}), "rule", "tail")
+        text = self._say(self._pick("refuse", "goal")) if draw < 0.475 else self._journey()
+        for _ in range(self.rng.choices((0, 1, 2, 3), (12, 62, 22, 4))[0]):
             text = self._extend(text, self._weighted(_EXTRAS), "head", "tail", "rule")
         if self.rng.random() < 0.065:
             text = self._extend(text, "refuse", "head", "tail", "goal")

@@ -29,7 +29,7 @@ class Example:
 def render(draft: Draft, phrases: Phrases, rng: random.Random) -> Example:
     """Fill a draft's blanks, and write it carefully, as dictated, or with a comma after each place."""
     style = rng.choices(("careful", "dictated", "commas", "lower"), (36, 38, 18, 8))[0]
-    sloppy = rng.random() < 0.15
+    sloppy = rng.random() < 0.2
     fills = _fill(draft, phrases, style, rng)
     pieces = _PIECES.split(draft.text)
     text, spans = "", []

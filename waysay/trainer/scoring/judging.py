@@ -74,8 +74,12 @@ def _meanings(label: Formula, answer: Answer, city: Map | None) -> dict[str, lis
 
     def restate(places: Sequence[Place]) -> list[str]:
         restated = [names.get(_key(place.name), f"other {place.id}") for place in places]
+        with_names = [name for name, place in zip(restated, places, strict=True) if place.name]
         if set(restated) <= set(label.propositions):
             return restated
+        # A label cannot name the unnamed ponds that "avoid the lake" rightly takes in too.
+        if with_names and set(with_names) <= avoided:
+            return with_names
         for kind, (key, value) in kinds.items():
             members = {p for p in city.places if value in p.tags.get(key, "").split(";")} if city else set()
             if members <= set(places) if kind in avoided else set(places) <= members:
