@@ -206,7 +206,7 @@ def _named(rng: random.Random, missions: Missions, phrases: tuple[str, ...]) -> 
 def _race(city: Map, start: Position, profile: Profile, missions: Missions, rng: random.Random) -> None:
     for formula in map(parse, ("F(a & F b) & G !c", "F a & F b & F c")):
         ours_s, theirs_s = [], []
-        while len(ours_s) < 5:
+        while len(ours_s) < 3:
             task = Task(formula, _named(rng, missions, formula.propositions))
             route, time_s = timed(attempt, task, city, start, profile)
             if isinstance(route, Route):

@@ -78,6 +78,13 @@ def test_the_robot_does_not_go_through_a_fence_to_reach_a_way(plan):
         plan(scene.box(-20, -20, 20, 20, barrier="fence"), "F a", vehicle="ground")
 
 
+def test_a_patrol_with_no_room_to_circle_cannot_also_go_home(plan):
+    scene = Scene().way((0, 0), (100, 0), highway="path").shop("a", 100, 0)
+    assert plan(scene, "G F a", vehicle="ground").entered() == "a"
+    with pytest.raises(Impossible, match="--finish hold"):
+        plan(scene, "G F a", vehicle="ground", finish="home")
+
+
 def test_a_map_with_no_ways_is_refused(plan):
     with pytest.raises(Impossible, match="no road or path"):
         plan(Scene().shop("a", 50, 0), "F a", vehicle="ground")

@@ -5,6 +5,7 @@ be ignored. A gate is a short hop from deep in one cell to deep in another, and 
 cell whose letter changes what is still possible, such as a place that may be entered just once.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -126,7 +127,7 @@ class Board:
             crossings = self.cells.words([path for _, _, path in hops]) if hops else []
             for (i, j, path), crossing in zip(hops, crossings, strict=True):
                 # A hop that weaves in and out of a cell could be flown as some other number of entries.
-                if len(set(crossing[0])) == len(crossing[0]):
+                if len(set(crossing[0])) == len(crossing[0]) and self._survives_cuts(path, crossing[0]):
                     kinds.setdefault(crossing, {})[i, j] = path
             shape = (len(first.points), len(second.points))
             gates = [
@@ -135,6 +136,25 @@ class Board:
             self._gates[first, second] = gates
             self._gates[second, first] = [Gate(g.word[::-1], g.grazed, g.legs.reversed()) for g in gates]
         return self._gates[first, second]
+
+    def _survives_cuts(self, path: np.ndarray, word: tuple[int, ...]) -> bool:
+        """Tell whether a hop crosses the same letters when its corners are cut, in either direction."""
+        if len(path) == 2:
+            return True
+        cuts = [
+            _turning_early(path[::way], share * self.cells.margin_m)[::way]
+            for way in (1, -1)
+            for share in (2 / 3, 1)
+        ]
+        return all(crossed == word for crossed, _ in self.cells.words(cuts))
+
+
+def _turning_early(path: np.ndarray, early_m: float) -> np.ndarray:
+    points = [path[0]]
+    for corner in path[1:-1]:
+        share = early_m / max(math.dist(corner, points[-1]), early_m)
+        points.append(corner + share * (points[-1] - corner))
+    return np.array([*points, path[-1]])
 
 
 def _as_legs(paths: dict[tuple[int, int], np.ndarray], shape: tuple[int, int]) -> Legs:

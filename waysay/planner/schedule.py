@@ -20,6 +20,8 @@ from waysay.profile import Profile
 HEIGHT_TOLERANCE_M = 1.5
 # ArduCopter rounds a corner unless it is told to wait there for at least a second.
 _FULL_STOP_S = 1.0
+# Laps are counted from the time, so it leans high. Autopilots come down the last few metres slowly.
+_LEEWAY, _TOUCHDOWN_S = 1.15, 30.0
 # The most that both autopilots' jump command can count.
 _MOST_LAPS = 32_767
 
@@ -39,7 +41,8 @@ def route_of(problem: Problem, course: Course, height_m: float, speed_mps: float
     lap_s = _travel_s(waypoints[lap_from : mission_end + 1], speed_mps, profile)
     duration_s = waypoints[0].wait_s + _travel_s(waypoints, speed_mps, profile)
     duration_s += _climbing_s(task.airborne_m or 0, height_m, profile)
-    duration_s += _climbing_s(height_m, 0, profile) * (problem.finish != "hold")
+    if profile.flies and problem.finish != "hold":
+        duration_s += _climbing_s(height_m, 0, profile) + _TOUCHDOWN_S
     notes = list(notes_on(problem, waypoints))
     if tight:
         notes.append(
@@ -115,10 +118,10 @@ def _travel_s(waypoints: Sequence[Waypoint], speed_mps: float, profile: Profile)
     legs_s = np.max(
         [leg_lengths(points) / speed_mps, rise_m / profile.climb_mps, -rise_m / profile.descent_mps], axis=0
     )
-    # Stopping and starting again costs speed / acceleration. A turn costs as much of that as it is sharp.
+    # Stopping and starting again costs speed / acceleration. A turn of 60 degrees costs as much.
     turns = np.diff(np.arctan2(*np.diff(points, axis=0).T[::-1]))
-    slowing = np.where(waits_s[:-1] > 0, 1, np.abs(np.sin(turns / 2))).sum() + 1
-    return float(legs_s.sum() + waits_s.sum() + slowing * speed_mps / profile.acceleration_mps2)
+    slowing = np.where(waits_s[:-1] > 0, 1, np.minimum(1, 2 * np.abs(np.sin(turns / 2)))).sum() + 1
+    return float(_LEEWAY * legs_s.sum() + waits_s.sum() + slowing * speed_mps / profile.acceleration_mps2)
 
 
 def _climbing_s(from_m: float, to_m: float, profile: Profile) -> float:

@@ -135,6 +135,8 @@ class Tours:
         around = tidied([outward[-1], *around], self._board)[1:]
         if finish == "hold":
             return Course(outward, around)
+        if not around:
+            return None  # with no room to circle, the only way to patrol a place is to stay in it
         rules = Automaton.for_ending(safety_part(self._formula), self._letters)
         word = self._word(points_of([*outward, *around, *around]))
         state = rules.run(rules.initial, [*self._history, *word])
