@@ -18,8 +18,8 @@ from waysay.speech.whisper import DEFAULT_MODEL
 
 #: The map with the most names.
 MAP = "vancouver"
-COMMAND = "Fly to the Granville Island Hotel, but keep away from the Waterfall Building."
-RUNS = 3
+COMMAND = "Fly to the False Creek Community Centre, but keep away from the Waterfall Building."
+RUNS = 2
 
 
 def main() -> None:
@@ -30,7 +30,7 @@ def main() -> None:
     options = parser.parse_args()
 
     session, start = open_site(options.maps, MAP)
-    audio = recording(COMMAND, "en_US-john-medium", "wind", options.work / "audio")
+    audio = recording(COMMAND, "en_US-john-medium", "quiet", options.work / "audio")
     listener = Listener(session.city, model=options.speech_model)
     listener.load()
     session.plan("go to Net Loft", start=start)

@@ -15,8 +15,8 @@ from waysay.speech.voice import VoiceDetector
 from waysay.speech.whisper import DEFAULT_MODEL, Transcript, Whisper
 
 #: Sets the style and the vocabulary. Its places are made up, so that an echo of it can be told.
-_EXAMPLE = "Go to Ashcombe Lodge and then a park. Fly to Corvane Mill at 40 metres, avoiding Ashcombe Lodge."
-_ECHOES = ("ashcombe lodge", "corvane mill")
+_EXAMPLE = "Go to Ashcombe Lodge, then a park. Fly to Corvane Mill at 40 metres, avoiding Ashcombe Lodge."
+_ECHOES = ("ashcombe lodge", "corvane")
 #: Whisper expects "The troll" more than "Patrol". Words that forbid must be favoured as much as any.
 _FAVOURED = (
     "Go Fly Head Visit Patrol Take Return Avoid Don Never Stay Keep Without But Do Not Skip Steer "
@@ -24,7 +24,7 @@ _FAVOURED = (
 )
 #: A short window is several times quicker. Whisper was trained on the whole one, so that is tried next.
 _PADDINGS_S = (3, MOST_SECONDS)
-_LEAST_CONFIDENCE = -0.9
+_LEAST_CONFIDENCE = -0.4
 #: Speech runs at about 14 characters a second. Far more is a loop, and far fewer means words were missed.
 _SLOWEST, _FASTEST, _SLACK_S = 7, 26, 0.7
 
@@ -58,7 +58,8 @@ class Listener:
         samples = read_audio(audio)
         peak = np.abs(samples).max(initial=0)
         with _LOCK:
-            if not peak or not (spoken_s := _detector().spoken_s(samples := samples * (0.7 / peak))):
+            samples, spoken_s = _detector().find(samples * (0.7 / peak)) if peak else (samples, 0.0)
+            if not spoken_s:
                 raise NotUnderstood("No speech was heard. Say the command again, closer to the microphone.")
             for padding_s in _PADDINGS_S:
                 heard = self._transcribe(samples, padding_s, spoken_s, near)
@@ -71,7 +72,8 @@ class Listener:
                 f"The speech was not clear enough to act on. It sounded like “{heard.text}”. Say it again.",
                 phrase=heard.text,
             )
-        return heard.text
+        # Whisper's "&" would make one name of two places.
+        return heard.text.replace(" & ", " and ")
 
     def _transcribe(
         self, samples: np.ndarray, padding_s: float, spoken_s: float, near: Position | None
@@ -83,7 +85,9 @@ class Listener:
         draft = whisper.decode(states, _EXAMPLE, most_tokens)
         if not (names := self._names and self._names.like(draft.text, near)):
             return draft
-        return whisper.decode(states, f"{', '.join(names)}. {_EXAMPLE}", most_tokens, draft.tokens)
+        # Leaning towards the "and" of "Sushi and Sake Bar" would turn "Sushi or ..." into "Sushi and ...".
+        parts = [part for name in names for part in re.split(" and | & ", name)]
+        return whisper.decode(states, f"{', '.join(names)}. {_EXAMPLE}", most_tokens, draft.tokens, parts)
 
 
 def _once(heard: Transcript) -> Transcript:

@@ -29,6 +29,8 @@ _MOST_PROMPT_TOKENS = 220
 _SAMPLES_PER_STATE = 320
 #: What is added to a favoured word's log-odds.
 _FAVOUR = 2.5
+#: The same for a name's first token, rising by one with each token after it.
+_NAME_FAVOUR, _MOST_FAVOUR = 2.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -73,27 +75,33 @@ class Whisper:
                 states = layer(states, None)
             return encoder.layer_norm(states)
 
-    def decode(self, states: Any, prompt: str, most_tokens: int, guess: Sequence[int] = ()) -> Transcript:
-        """Decode greedily. A `guess` only saves time: as much of it as is right is taken in one step."""
+    def decode(
+        self, states: Any, prompt: str, most_tokens: int, guess: Sequence[int] = (), names: Sequence[str] = ()
+    ) -> Transcript:
+        """Decode greedily, leaning towards some names.
+
+        A `guess` only saves time: as much of it as is right is taken in one step.
+        """
         fed, cache = [self._previous, *self._tokens(prompt)[-_MOST_PROMPT_TOKENS:], *self._opening], None
+        spellings = [self._tokens(name) for name in names]
         tokens: list[int] = []
         scores: list[float] = []
         while len(tokens) < most_tokens and tokens[-1:] != [self._end]:
-            choices, cache = self._step(states, [*fed, *guess], len(guess) + 1, cache)
-            agreed = next((i for i, token in enumerate(guess) if choices[i][0] != token), len(guess))
-            if agreed < len(guess):
-                cache.crop(agreed - len(guess))
-            tokens += [token for token, _ in choices[: agreed + 1]]
-            scores += [score for _, score in choices[: agreed + 1]]
+            rows, cache = self._step(states, [*fed, *guess], len(guess) + 1, cache)
+            for taken, logits in enumerate(rows):
+                token, score = self._choose(logits, tokens, spellings)
+                tokens.append(token)
+                scores.append(score)
+                if taken < len(guess) and token != guess[taken]:
+                    cache.crop(taken - len(guess))
+                    break
             fed, guess = tokens[-1:], ()
         words = tuple(token for token in tokens if token != self._end)
         text = " ".join(self._tokenizer.decode(words).split())
         return Transcript(text, words, fmean(scores), ended=tokens[-1] == self._end)
 
-    def _step(
-        self, states: Any, fed: list[int], last: int, cache: Any
-    ) -> tuple[list[tuple[int, float]], Any]:
-        """Return the likeliest token, with its log-probability, to follow each of the `last` tokens fed."""
+    def _step(self, states: Any, fed: list[int], last: int, cache: Any) -> tuple[Any, Any]:
+        """Return the logits of what follows each of the `last` tokens fed, and the decoder's cache."""
         with self._torch.inference_mode():
             output = self._model.model.decoder(
                 self._torch.tensor([fed]), encoder_hidden_states=states, cache=cache, use_cache=True
@@ -101,11 +109,20 @@ class Whisper:
             # Timestamps and the other special tokens all come after the end token.
             logits = self._model.proj_out(output.last_hidden_state[0, -last:])[:, : self._end + 1]
             logits[:, self._suppressed] = -np.inf
-            tokens = (logits + self._bias).argmax(-1)
-            # Favour only chooses between words. Against the end token, it would start the command again.
-            tokens[logits.argmax(-1) == self._end] = self._end
-            scores = logits.log_softmax(-1)[range(last), tokens]
-        return list(zip(tokens.tolist(), scores.tolist(), strict=True)), output[1]
+        return logits, output[1]
+
+    def _choose(self, logits: Any, before: list[int], spellings: list[list[int]]) -> tuple[int, float]:
+        """Return the next token and its log-probability. A name that is begun is likely to go on."""
+        # Favour only chooses between words. Against the end token, it would start the command again.
+        if logits.argmax() != self._end:
+            bias = self._bias.clone()
+            for name in spellings:
+                for said, token in enumerate(name):
+                    if before[len(before) - said :] == name[:said]:
+                        bias[token] = max(float(bias[token]), min(_NAME_FAVOUR + said, _MOST_FAVOUR))
+            logits = logits + bias
+        score, best = logits.log_softmax(-1).max(-1)
+        return int(best), float(score)
 
     def _tokens(self, text: str) -> list[int]:
         """Return a text's tokens. A name on a map cannot spell a special one."""
