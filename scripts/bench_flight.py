@@ -10,6 +10,7 @@ MAPS_FOLDER is as for bench_planner.
 import argparse
 import os
 import random
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -27,6 +28,7 @@ from tests.vehicle.test_transfer import connected, waypoints
 from waysay.errors import Impossible, VehicleFault
 from waysay.landmarks import load_map
 from waysay.logic import spot
+from waysay.logic.rewriting import is_patrol
 from waysay.planner import plan_route
 from waysay.profile import load_profile
 from waysay.vehicle.autopilots import ARDUCOPTER, AUTOPILOTS, PX4_COPTER, Mode
@@ -35,7 +37,8 @@ from waysay.vehicle.link import Patience
 from waysay.vehicle.sim import Radio
 from waysay.vehicle.transfer import Store, upload
 
-_WITHIN_M = 200
+_WITHIN_M = 150
+_PATROL_ENDURANCE_S = 400
 _MAPS = 6
 
 
@@ -51,49 +54,52 @@ class OneTask(Formulas):
 def missions(folder: Path, count: int, seed: int) -> None:
     if not spot.available():
         raise SystemExit("This needs Spot.")
-    sites = [(path.name, load_map(path), start) for path, start in maps_in(folder)[-_MAPS:]]
-    draws = [Missions(city, start, _WITHIN_M) for _, city, start in sites]
-    tally: Counter[str] = Counter()
-    flown_s, began = 0.0, time.process_time()
-    for number in range(seed, seed + count):
-        rng = random.Random(number)
-        autopilot = list(AUTOPILOTS.values())[number % len(AUTOPILOTS)]
+    sites, began = maps_in(folder)[-_MAPS:], time.process_time()
+
+    def fly_at(site: int) -> list[tuple[str, float]]:
+        city, start = load_map(sites[site][0]), sites[site][1]
+        draws = Missions(city, start, _WITHIN_M)
+        numbers = (n for n in range(seed, seed + count) if n // len(AUTOPILOTS) % _MAPS == site)
+        return [_mission(number, city, start, draws) for number in numbers]
+
+    # A flight spends much of its time waiting for packets, so each map has a thread.
+    with ThreadPoolExecutor(_MAPS) as pool:
+        results = [result for site in pool.map(fly_at, range(_MAPS)) for result in site]
+    for verdict, number in sorted(Counter(verdict for verdict, _ in results).items()):
+        print(verdict, number)
+    flown_s = sum(time_s for _, time_s in results)
+    speedup = flown_s / (time.process_time() - began)
+    print(f"{flown_s / 3600:.1f} hours of flight, {speedup:.0f} times the CPU time")
+
+
+def _mission(number: int, city, start, draws: Missions) -> tuple[str, float]:
+    """Draw missions until one is possible, and fly it. Return the verdict and the time flown."""
+    rng = random.Random(number)
+    autopilot = list(AUTOPILOTS.values())[number % len(AUTOPILOTS)]
+    while True:
+        speed_mps = rng.choice([8, 10, 15] if autopilot.flies else [3, 5])
+        task = replace(draws.draw(rng, autopilot.flies), speed_mps=speed_mps)
         profile = load_profile(vehicle="drone" if autopilot.flies else "ground")
-        while True:
-            site = rng.randrange(len(sites))
-            name, city, start = sites[site]
-            speed_mps = rng.choice([5, 8, 10, 15] if autopilot.flies else [1.5, 3, 5])
+        if is_patrol(task.formula):
+            profile = replace(profile, endurance_s=_PATROL_ENDURANCE_S)
             try:
-                task = replace(draws[site].draw(rng, autopilot.flies), speed_mps=speed_mps)
-                route = plan_route(task, city, start=start, profile=profile)
-                break
+                # It takes a second lap to show that a patrol repeats.
+                if plan_route(task, city, start=start, profile=profile).laps < 3:
+                    continue
             except Impossible:
                 continue
-        if route.laps:
-            profile = replace(profile, endurance_s=4 * route.duration_s)
         options = {"profile": profile, "interpreter": OneTask(task), "patience": Patience()}
         with simulated(autopilot, city, start=start, **options) as (sim, rig):
             outcome = rig.fly(str(task.formula))
-        flown_s += sim.craft.time_s
-        if outcome.error or not outcome.completed:
-            verdict = "not completed"
-        else:
-            verdict = "satisfied" if rig.obeyed(outcome) else "BROKEN"
-        tally[f"{autopilot.name}: {verdict}"] += 1
-        if verdict != "satisfied":
-            print(
-                number,
-                name,
-                autopilot.name,
-                speed_mps,
-                verdict,
-                task.formula,
-                outcome.error or rig.said[-4:],
-                flush=True,
-            )
-    print(*(f"{key} {value}" for key, value in sorted(tally.items())), sep="\n")
-    speedup = flown_s / (time.process_time() - began)
-    print(f"{flown_s / 3600:.1f} hours of flight, {speedup:.0f} times the CPU time")
+        if not (isinstance(outcome.error, Impossible) and not rig.flight.log.track):
+            break
+    if outcome.error or not outcome.completed:
+        verdict = "not completed"
+    else:
+        verdict = "satisfied" if rig.obeyed(outcome) else "BROKEN"
+    detail = "" if verdict == "satisfied" else outcome.error or rig.said[-4:]
+    print(number, city.path.name, autopilot.name, task.formula, verdict, detail, file=sys.stderr)
+    return f"{autopilot.name}: {verdict}", sim.craft.time_s
 
 
 def loss(count: int) -> None:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from waysay.errors import VehicleFault
-from waysay.vehicle.link import Link
+from waysay.vehicle.link import Link, Patience
 
 #: What a new board needs before it will arm: a frame, a battery monitor and calibrated accelerometers.
 _SETUP = {"BATT_MONITOR": 4, "BATT_CAPACITY": 30_000} | {
@@ -58,7 +58,7 @@ def ardupilot(vehicle, start, folder, **parameters):
 def _connect():
     for _ in range(100):
         try:
-            return Link("tcp:127.0.0.1:5760")
+            return Link("tcp:127.0.0.1:5760", patience=Patience(fix_s=300))
         except VehicleFault:
             time.sleep(0.1)
     raise TimeoutError("the simulator never opened its port")

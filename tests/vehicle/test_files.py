@@ -84,6 +84,7 @@ def test_items_are_a_take_off_a_speed_the_waypoints_a_jump_and_a_landing(patrol)
     (at,) = [seq for seq, item in enumerate(items) if item.command == Command.JUMP]
     target, repeats = items[at].params[:2]
     assert items[target - 1].position == items[at - 1].position and repeats == patrol.laps - 1 > 0
+    assert items[target].command == Command.WAYPOINT
     for item in items:
         assert item.frame == (Frame.ABOVE_HOME if item.moves else Frame.MISSION)
         assert [math.isnan(value) for value in item.params] == [False, False, False, item.moves]
@@ -107,7 +108,7 @@ def test_mavsdk_imports_a_plan(importer, patrol, city, tmp_path):
     assert written[at]["params"][0] == written[ours[at].params[0]]["doJumpId"]
     # MAVSDK does not translate that number, and must still come to the lap's first waypoint next.
     theirs = imported.mission_items
-    first = next(item for item in theirs[int(theirs[at].param1) :] if item.command == Command.WAYPOINT)
+    first = theirs[int(theirs[at].param1)]
     assert first.x / 1e7 == pytest.approx(patrol.waypoints[patrol.loop_from + 1].lat, abs=2e-7)
     assert first.y / 1e7 == pytest.approx(patrol.waypoints[patrol.loop_from + 1].lon, abs=2e-7)
 

@@ -49,7 +49,7 @@ def test_a_sequence_with_an_avoidance_is_flown_and_its_clauses_are_shown(autopil
 
 @COPTERS
 def test_a_patrol_flies_the_laps_that_the_battery_allows_and_comes_home(autopilot, city):
-    with simulated(autopilot, city, profile=replace(DRONE, endurance_s=260)) as (sim, rig):
+    with simulated(autopilot, city, profile=replace(DRONE, endurance_s=340)) as (sim, rig):
         sim.craft.battery = 0.8
         rig.wait(lambda: rig.vehicle.telemetry.battery == 0.8)
         outcome = rig.fly('G F "school" & G F "shop" & G !"park"')

@@ -1,11 +1,13 @@
 import math
 
+import numpy as np
 import pytest
 
 from tests.vehicle.rig import DRONE, ROVER
 from tests.vehicle.test_files import planned
 from waysay.vehicle.monitor import Monitor
 from waysay.vehicle.stopping import stopping_distance_m
+from waysay.vehicle.surroundings import Surroundings
 from waysay.vehicle.telemetry import Fix
 
 
@@ -41,6 +43,17 @@ def test_a_place_is_dangerous_only_while_it_is_forbidden(city):
     assert "park" not in monitor.see(fix(3, *near_park, 10)).hazard
 
 
+def test_remembering_the_surroundings_never_changes_a_trace(city):
+    regions = planned(city, 'F "bank" & F "shop" & G !"park"').regions
+    surroundings, rng = Surroundings(regions), np.random.default_rng(0)
+    turns = np.linspace(0, 4 * np.pi, 400)
+    spiral = np.column_stack([np.cos(turns), np.sin(turns)]) * np.linspace(10, 110, 400)[:, None]
+    lines = [[point, point + rng.normal(0, 5, 2)] for point in spiral]
+    traces = [surroundings.trace(line) for line in lines]
+    assert traces == [regions.trace(line) for line in lines]
+    assert {1, 2} <= set(map(len, traces))
+
+
 def test_losing_height_is_leaving_the_corridor(city):
     route = planned(city, 'F "school"')
     monitor, fix = watching(city, route)
@@ -50,6 +63,23 @@ def test_losing_height_is_leaving_the_corridor(city):
     monitor.see(fix(1, start.x, start.y))
     assert monitor.see(fix(2, *middle, altitude_m=9)).hazard is None
     assert "6.0 m off its route" in monitor.see(fix(3, *middle, altitude_m=6)).hazard
+
+
+def test_a_patrol_that_ends_early_is_reported(city):
+    route = planned(city, 'G F "school" & G F "start"')
+    monitor, fix = watching(city, route)
+    for time_s, waypoint in enumerate(route.waypoints, 1):
+        monitor.see(fix(time_s, waypoint.x, waypoint.y))
+    assert monitor.shortfall() == [f"Make {route.laps} laps."]
+
+
+def test_backing_up_on_the_way_out_is_not_taken_for_the_way_home(city):
+    route = planned(city, 'F "bank"')
+    monitor, fix = watching(city, route)
+    start = route.waypoints[0]
+    for time_s, (east_m, east_mps) in enumerate([(0, 0), (4, 2), (3, -1)], 1):
+        monitor.see(fix(time_s, start.x + east_m, start.y, east_mps))
+    assert not monitor.homeward
 
 
 def test_a_missed_visit_and_a_breach_are_both_reported(city):

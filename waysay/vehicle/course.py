@@ -46,7 +46,9 @@ class Course:
         agreement = self._headings[legs] @ heading
         self.off_m = float(gaps_m.min())
 
-        near = (gaps_m <= self.corridor_m) & (legs >= self.leg)
+        along_m = self._starts_m[legs] + shares * self._lengths_m[legs]
+        in_reach = along_m <= along_m[self.leg - legs[0]] + travelled_m + 4 * self.corridor_m
+        near = (gaps_m <= self.corridor_m) & (legs >= self.leg) & in_reach
         # A route often comes back along the way that it went, so the heading tells such legs apart.
         choices = legs[near & (agreement > -_SAME_HEADING)]
         if len(choices):
@@ -56,6 +58,12 @@ class Course:
 
         agreement[gaps_m > self._margin_m] = -1
         return self._headings[legs[agreement.argmax()]] if agreement.max() >= _SAME_HEADING else heading
+
+    @property
+    def is_covered(self) -> bool:
+        """Whether the vehicle has been seen along all of the legs, a landing apart."""
+        left = self._vectors[self.leg + 1 :, :2]
+        return bool(np.hypot(*left.T).sum() <= 4 * self.corridor_m)
 
     def _is_near(self, point: np.ndarray, index: int) -> bool:
         return math.dist(point, self.points[index]) <= self._margin_m

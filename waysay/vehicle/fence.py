@@ -14,6 +14,8 @@ from waysay.vehicle.items import Command, Frame, Item
 
 #: PX4's limit, which is also within ArduPilot's.
 USUAL_POINTS = 64
+#: One fewer than MAVLink carries, so that a vertex can be recognised however a vehicle rounds it.
+DECIMALS = 6
 #: ArduPilot steers away from a fence at FENCE_MARGIN, 2 m by default, so the route keeps that far from it.
 _GAP_M = 2.0
 #: A fence should not reach much further than its area does, nor take long to find.
@@ -106,7 +108,9 @@ def exclusion_fence(route: Route, projection: Projection, *, points: float = USU
             chosen.append(polygon)
             points -= _cost(polygon)
     rings = (projection.to_degrees(shapely.orient_polygons(one, exterior_cw=True)).exterior for one in chosen)
-    polygons = (tuple((round(lat, 7), round(lon, 7)) for lon, lat in ring.coords[:-1]) for ring in rings)
+    polygons = (
+        tuple((round(lat, DECIMALS), round(lon, DECIMALS)) for lon, lat in ring.coords[:-1]) for ring in rings
+    )
     return Fence(tuple(polygons), left_out)
 
 
@@ -126,8 +130,8 @@ def _cost(polygon: Polygon) -> float:
 
 def _simplest_cover(area: Polygon, course: BaseGeometry) -> Polygon | None:
     """Return a polygon of few vertices that covers an area and keeps off the course, if there is one."""
-    # The slack covers the rounding of vertices to MAVLink's centimetre.
-    outline = Polygon(area.buffer(0.05, join_style="mitre").exterior)
+    # The slack covers the rounding of vertices.
+    outline = Polygon(area.buffer(0.1, join_style="mitre").exterior)
     if outline.intersects(course):
         return None
     gap_m = min(_GAP_M, 0.75 * course.distance(outline))

@@ -72,7 +72,7 @@ class Item:
         if self.command != other.command:
             return False
         stored = _STORED_PARAMS.get(self.command, (0,))  # type: ignore[call-overload]
-        if not all(math.isclose(self.params[i], other.params[i], abs_tol=0.02) for i in stored):
+        if not all(_is_close(self.params[i], other.params[i]) for i in stored):
             return False
         if self.frame == Frame.MISSION:
             return True
@@ -80,7 +80,11 @@ class Item:
         if not self.moves:
             return same_spot
         frames = {_PLAIN_FRAMES.get(item.frame, item.frame) for item in (self, other)}
-        return same_spot and len(frames) == 1 and abs(self.alt_m - other.alt_m) < 0.02
+        return same_spot and len(frames) == 1 and _is_close(self.alt_m, other.alt_m)
+
+
+def _is_close(first: float, second: float) -> bool:
+    return abs(first - second) < 0.02 or (math.isnan(first) and math.isnan(second))
 
 
 def shift_jumps(items: Sequence[Item], by: int) -> list[Item]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -50,9 +51,11 @@ def mission_items(route: Route, profile: Profile, history: Iterable[frozenset[st
         items.append(_at(waypoint, Command.WAYPOINT, waypoint.altitude_m, wait_s, route.acceptance_m))
         if index == route.loop_from and _repeats(route):
             # MAVSDK takes a .plan's jump target for a sequence number, which on PX4 is one item too far.
-            # With a harmless item as the target, the lap is the same either way.
+            # With the middle of a leg as the target, the lap is the same either way. It must be a waypoint:
+            # ArduCopter looks ahead wrongly through a jump to anything else, and flies the wrong leg.
             lap_seq = len(items)
-            items.append(speed_item(route.speed_mps))
+            middle = _midway(waypoint, route.waypoints[index + 1])
+            items.append(_at(middle, Command.WAYPOINT, middle.altitude_m, 0, route.acceptance_m))
         elif index == route.mission_end and _repeats(route):
             items.append(Item(Command.JUMP, Frame.MISSION, (lap_seq, _repeats(route), 0, 0)))
     if route.lands:
@@ -71,6 +74,14 @@ def _repeats(route: Route) -> int:
     if route.loop_from in (None, route.mission_end):
         return 0
     return min(max(route.laps - 1, 0), MOST_REPEATS)
+
+
+def _midway(start: Waypoint, end: Waypoint) -> Waypoint:
+    # The remainder takes the short way across the 180th meridian.
+    lon = math.remainder(start.lon + math.remainder(end.lon - start.lon, 360) / 2, 360)
+    return replace(
+        start, lat=(start.lat + end.lat) / 2, lon=lon, altitude_m=(start.altitude_m + end.altitude_m) / 2
+    )
 
 
 def _at(waypoint: Waypoint, command: Command, alt_m: float, wait_s: float = 0, radius_m: float = 0) -> Item:

@@ -12,7 +12,7 @@ from waysay.errors import VehicleFault
 from waysay.landmarks import Projection
 from waysay.planner import Route
 from waysay.vehicle.control import Vehicle
-from waysay.vehicle.fence import Fence, exclusion_fence, points_used, shapes_of
+from waysay.vehicle.fence import DECIMALS, Fence, exclusion_fence, points_used, shapes_of
 from waysay.vehicle.items import Firmware, Item, with_home
 from waysay.vehicle.log import FlightLog, flights_folder
 from waysay.vehicle.transfer import Rejected, Store, download, first_difference, upload
@@ -110,5 +110,5 @@ class Loader:
 
 def _marker(shape: Sequence[Item]) -> Path:
     """Return the empty file that says that a polygon is Waysay's, for a later flight to replace."""
-    corners = [(int(item.command), round(item.lat * 1e7), round(item.lon * 1e7)) for item in shape]
+    corners = [(int(item.command), round(item.lat, DECIMALS), round(item.lon, DECIMALS)) for item in shape]
     return flights_folder() / "own-fences-v1" / hashlib.sha256(repr(corners).encode()).hexdigest()[:32]

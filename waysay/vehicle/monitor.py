@@ -7,7 +7,6 @@ from functools import reduce
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike
 
 from waysay.landmarks import Place, Projection
 from waysay.landmarks.resolver.selection import describe_place
@@ -17,6 +16,7 @@ from waysay.planner import Route
 from waysay.profile import Profile
 from waysay.vehicle.course import Course
 from waysay.vehicle.stopping import after, first_breach, stopping_distance_m
+from waysay.vehicle.surroundings import Surroundings
 from waysay.vehicle.telemetry import Fix
 
 Letter = frozenset[str]
@@ -47,6 +47,7 @@ class Monitor:
         places: Mapping[str, Sequence[Place]] | None = None,
     ):
         self.route, self._profile, self._projection, self._describe = route, profile, projection, describe
+        self._surroundings = Surroundings(route.regions)
         self._places = places or {}
         #: The trace so far, less any letter that broke the formula, so that a route can be planned onward.
         self.history = list(history)
@@ -79,10 +80,10 @@ class Monitor:
 
         ahead = point + np.r_[heading, 0] * stopping_distance_m(fix.speed_mps, self._profile)
         # Most of the time nothing changes from the last position to where the vehicle could stop.
-        letters = self._letters([*way, ahead])
+        letters = self._surroundings.trace([*way, ahead])
         eventful = len(letters) > 1
         hazard = None
-        for letter in self._letters(way) if eventful else letters:
+        for letter in self._surroundings.trace(way) if eventful else letters:
             if after(self._rest, letter) == FALSE:
                 self.broken += [c for c, rest in self._open.items() if after(rest, letter) == FALSE]
                 hazard = f"the vehicle has {self._name_breach(letter, 'entered', 'left')}"
@@ -105,15 +106,17 @@ class Monitor:
         unmet = list(dict.fromkeys(self.broken))
         # No finite trace satisfies a patrol, so its places are only checked to have been seen.
         if not self.route.laps:
-            planned = [*self.history[: self._earlier], *self._letters(self.course.points)]
+            planned = [*self.history[: self._earlier], *self.route.regions.trace(self.course.points[:, :2])]
             done_as_planned = (clause for clause in self._open if _ends_well(clause, planned))
             unmet += [
                 clause for clause in done_as_planned if not (clause in unmet or _ends_well(clause, seen))
             ]
         missed = self._goals.difference(*seen, *(clause.propositions for clause in unmet))
-        return [readback(clause, self._describe) for clause in unmet] + [
-            f"Go to {self._describe(phrase)}." for phrase in sorted(missed)
-        ]
+        said = [readback(clause, self._describe) for clause in unmet]
+        said += [f"Go to {self._describe(phrase)}." for phrase in sorted(missed)]
+        if self.route.laps and not self.course.is_covered:
+            said.append(f"Make {self.route.laps} laps.")
+        return said
 
     def standing(self) -> list[str]:
         """Say the clauses that no position can finish, such as avoidances and patrols."""
@@ -121,9 +124,6 @@ class Monitor:
 
     def _place(self, fix: Fix) -> np.ndarray:
         return np.array([*self._projection.to_xy(fix.position), fix.altitude_m * self._profile.flies])
-
-    def _letters(self, way: ArrayLike) -> list[Letter]:
-        return self.route.regions.trace(np.asarray(way)[:, :2])
 
     def _progress(self, letter: Letter) -> list[str]:
         reached = sorted(self._goals & (letter - (self._letter or frozenset())))

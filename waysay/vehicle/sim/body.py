@@ -47,6 +47,8 @@ class Body:
         limits = [cruise_mps / max(norm(along[:2]), 1e-6), self.approach_mps(abs(left_m), arrival_mps)]
         limits.append((self.climb_mps if along[2] > 0 else self.descent_mps) / max(abs(along[2]), 1e-6))
         correction = aside * min(_GAIN, self.approach_mps(norm(aside), 0) / (norm(aside) or 1))
+        # Asking for much more speed at once would leave no acceleration for keeping to the line.
+        limits.append(abs(float((self.velocity - self.wind_mps) @ along)) + self.acceleration_mps2 * _LAG_S)
         return along * math.copysign(min(limits), left_m) + correction
 
     def approach_mps(self, distance_m: float, arrival_mps: float) -> float:

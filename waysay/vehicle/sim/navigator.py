@@ -54,7 +54,8 @@ class Navigator:
         wanted = body.follow(
             self._start, self._end, self.speed_mps, 0 if stops else self._corner_mps(radius_m)
         )
-        if norm(gap) <= (_STOPPED_M + norm(body.wind_mps) if stops else radius_m):
+        passed = not stops and gap @ (self._end - self._start) < 0
+        if passed or norm(gap) <= (_STOPPED_M + norm(body.wind_mps) if stops else radius_m):
             self._waited_s += step_s
             if self._waited_s >= item.params[0]:
                 self.seq += 1
