@@ -12,7 +12,7 @@ _PATTERNS = {
     "stay": "stay inside {all}",
     "sequence": "go to {turns}",
     "ordered": "go to {turns}, entering none before its turn",
-    "strict": "go to {turns}, each once and none before its turn",
+    "strict": "go to {turns}, entering none before its turn, nor twice before the next",
     "avoid_until": "stay out of {0} until you reach {1}",
     "avoid_after": "once you have been to {0}, never enter {1}",
     "later": "whenever you reach {0}, go to {1} later",
