@@ -14,6 +14,7 @@ from waysay.landmarks import Position
 from waysay.logic import START, TRUE, all_of, parse, spot
 from waysay.logic.lasso import holds
 from waysay.logic.progression import safety_part
+from waysay.logic.rewriting import has_destination
 from waysay.profile import load_profile
 from waysay.vehicle.control import Vehicle
 from waysay.vehicle.conversation import Conversation
@@ -66,7 +67,7 @@ class Formulas:
 
     def read(self, command, position):
         formula = parse(command)
-        if planner.has_destination(formula):
+        if has_destination(formula):
             return self._order(formula)
         self._rules.append(formula)
         return None

@@ -65,9 +65,7 @@ def train(
     try:
         from waysay.trainer import training
     except ImportError as error:
-        raise BadInput(
-            'Training needs an extra. In the Waysay folder, run: pip install ".[train]"'
-        ) from error
+        raise BadInput("Training needs the train extra: pip install 'waysay[train]'.") from error
 
     phrases = Phrases(map(load_map, maps) if maps else [load_map()])
     start = start or str(SHIPPED)

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from waysay import planner
 from waysay.landmarks import Position
 from waysay.logic import START, TRUE, parse
+from waysay.logic.rewriting import has_destination
 from waysay.mission.grounding import Grounding
 from waysay.mission.session import Session
 from waysay.nl2ltl import Reading
@@ -26,7 +26,7 @@ class SessionInterpreter:
 
     def read(self, command: str, position: Position) -> Order | None:
         grounding = self._session.ground(parse(command) if command == self._ltl else command, start=position)
-        if not planner.has_destination(grounding.formula):
+        if not has_destination(grounding.formula):
             self._session.rules.append(grounding)
             return None
         return self._order(grounding)

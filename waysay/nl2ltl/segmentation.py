@@ -22,13 +22,13 @@ _LONGEST_SPAN = 30
 _SPAN_MARGIN = 9.0
 _CUT_MARGIN = 4.0
 #: What a place that fits nothing on the map costs, in the same units.
-FIT_WEIGHT = 8.0
+FIT_WEIGHT = 13.0
 #: What a phrase gains by being said elsewhere in the command too.
-REPEAT_BONUS = 1.0
+REPEAT_BONUS = 2.0
 #: What words that were not marked gain by naming a place on the map.
 OVERLOOKED_BONUS = 2.0
 #: What it costs to let the map unmark a marked word.
-TRIM_COST = 3.0
+TRIM_COST = 4.0
 _GOOD_FIT = 0.85
 
 

@@ -1,0 +1,12 @@
+from .open_ground import default_start as default_start
+from .open_ground import open_ground_near as open_ground_near
+from .planning import plan_route as plan_route
+from .planning import plan_way_home as plan_way_home
+from .planning import plan_way_out as plan_way_out
+from .regions import Regions as Regions
+from .route import Route as Route
+from .route import Waypoint as Waypoint
+from .task import Task as Task
+from .zones import NO_ZONES as NO_ZONES
+from .zones import Zones as Zones
+from .zones import read_zones as read_zones
