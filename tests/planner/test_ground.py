@@ -88,3 +88,8 @@ def test_a_patrol_with_no_room_to_circle_cannot_also_go_home(plan):
 def test_a_map_with_no_ways_is_refused(plan):
     with pytest.raises(Impossible, match="no road or path"):
         plan(Scene().shop("a", 50, 0), "F a", vehicle="ground")
+
+
+def test_a_place_far_from_any_way_does_not_stand_for_its_kind(plan):
+    scene = Scene().way((0, 0), (300, 0), highway="path").shop("a", 40, 150).shop("a", 250, 10)
+    assert plan(scene, "F a", vehicle="ground").xy[-1, 0] == pytest.approx(245, abs=6)

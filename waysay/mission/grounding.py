@@ -1,5 +1,6 @@
 """A command's meaning with each phrase tied to places on a map."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -37,7 +38,10 @@ class Grounding:
     @property
     def readback(self) -> str:
         """What was understood, in plain English."""
-        return self.reading.readback(lambda phrase: self.resolutions[phrase].description)
+        # An "every" that has not been spelt out is avoided, and "never enter each" would say too little.
+        return self.reading.readback(
+            lambda phrase: re.sub("^each of", "any of", self.resolutions[phrase].description)
+        )
 
     def to_json(self) -> dict[str, Any]:
         """Return what `waysay ground --json` prints."""

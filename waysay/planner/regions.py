@@ -26,7 +26,8 @@ class Stretch:
     radius_m: float
     #: Gives the shortest line from a footprint to the ways.
     to_way: Callable[[BaseGeometry], BaseGeometry]
-    #: Farther apart than this, two places are taken not to stretch over each other.
+    #: Farther apart than this, two places are taken not to stretch over each other. One of several
+    #: places that a phrase could mean does not stretch farther.
     rivalry_m: float = 100.0
 
 
@@ -113,7 +114,9 @@ class Regions(Mapping[str, BaseGeometry]):
             if self._stretch and key[0] in self._stretch.phrases:
                 link = self._stretch.to_way(footprint)
                 doorstep = shapely.get_point(link, -1)
-                if link.length + self._stretch.radius_m > self.reach_m[key[0]]:
+                # A cafe across the harbour must not turn the nearest quay into "a cafe".
+                cut_off = link.length > self._stretch.rivalry_m and len(self.footprints(key[0])) > 1
+                if link.length + self._stretch.radius_m > self.reach_m[key[0]] and not cut_off:
                     region = region.union(grown(link, self._stretch.radius_m))
             self._unshared[key] = region, doorstep
         return self._unshared[key]
