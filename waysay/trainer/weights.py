@@ -21,7 +21,8 @@ from waysay.nl2ltl.model import FORMAT_VERSION, GRAPHS, read_description
 from waysay.nl2ltl.tokens import MAX_SLOTS
 from waysay.trainer.network import WIDTH, CopyModel
 
-_TRANSPOSED = ".T"
+# The suffix that the quantiser gives to the matrices which it transposes itself.
+_TRANSPOSED = "_Transposed"
 
 
 def load(start: str) -> tuple[CopyModel, Tokenizer]:

@@ -13,6 +13,8 @@ from waysay.trainer.generator.templates import Template, choose, expand, read_me
 
 MAX_PLACES = 12
 _SENTENCE_SHARE = 0.27
+# A command that contradicts itself is translated as said, so that the planner can name the conflict.
+_CONTRADICTION_SHARE = 0.15
 #: How often each pattern is drawn as a goal, and as something added to one.
 _GOALS = {"visit": 16, "sequence": 20, "ordered": 9, "strict": 9, "patrol": 9}
 _GOALS |= {"at_least": 6, "exactly": 6, "follow": 4}
@@ -240,6 +242,8 @@ class _Composer:
                 names[name] = self._correction(names[name], name)
 
         places = [self._new("place") for _ in range(self._list_length(template))]
+        if pattern == "avoid" and places and self._stops and rng.random() < _CONTRADICTION_SHARE:
+            places[-1] = rng.choice(self._stops)
         listed = [self._blank(place) for place in places]
         if (
             0 < len(places) < 3
