@@ -5,11 +5,14 @@ Needs the train extra. The peer is not trained for the job: it is only made to w
 
 import statistics
 import time
+from contextlib import suppress
 
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import waysay
+from waysay.nl2ltl import Parser
+from waysay.nl2ltl.reading import interpret
 
 PEER = "google/flan-t5-base"
 COMMANDS = [
@@ -31,18 +34,23 @@ def cpu_ms(work, repeats):
     return statistics.median(times)
 
 
+def translate(command):
+    with suppress(waysay.Refusal):  # A command that is asked about takes time too.
+        waysay.translate(command)
+
+
 def main():
     torch.set_num_threads(1)
     tokenizer, peer = AutoTokenizer.from_pretrained(PEER), AutoModelForSeq2SeqLM.from_pretrained(PEER)
     print("words  waysay ms  flan-t5-base ms  ratio")
     for command in COMMANDS:
-        length = len(tokenizer(str(waysay.translate(command))).input_ids)
+        length = len(tokenizer(str(interpret(Parser().hypotheses(command)[0].terms).formula)).input_ids)
         inputs = tokenizer(command, return_tensors="pt") | {
             "min_new_tokens": length,
             "max_new_tokens": length,
         }
-        ours = cpu_ms(lambda command=command: waysay.translate(command), 30)
-        theirs = cpu_ms(lambda inputs=inputs: peer.generate(**inputs), 2)
+        ours = cpu_ms(lambda command=command: translate(command), 30)
+        theirs = cpu_ms(lambda inputs=inputs: peer.generate(**inputs), 1)
         print(f"{len(command.split()):5}  {ours:9.1f}  {theirs:15.0f}  {theirs / ours:5.0f}")
 
 

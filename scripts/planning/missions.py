@@ -67,7 +67,7 @@ class Missions:
         # Something that lies on the straight way is what makes an avoidance matter.
         direct = shapely.shortest_line(self._here, places["a"][0].geometry)
         places["e"] = self._places(
-            rng, self._beside(rng, direct.interpolate(rng.uniform(0.3, 0.7), True), 40)
+            rng, self._beside(rng, direct.interpolate(rng.uniform(0.3, 0.7), normalized=True), 40)
         )
         return with_modifiers(rng, formula, places, flies)
 
