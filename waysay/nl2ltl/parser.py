@@ -41,7 +41,7 @@ class Parser:
         if not best.terms:
             raise NotUnderstood(best.objection)
         warier = [h for h in others if h.probability > WARY and avoids_more(h, best)]
-        if best.probability >= CONFIDENT and not warier:
+        if _is_confident(best) and not warier:
             return interpret(best.terms)
         # Offering "go there" or "avoid it" would hide that both were said. The planner names the conflict.
         for rival in (best, *others):
@@ -66,12 +66,10 @@ class Parser:
         words = self._words(command)
         cuts = segment(words, self._model.tag(words), fit)
         ranked = self._weigh(words, cuts, short_forms=False)
-        if ranked[0].probability < CONFIDENT or not ranked[0].terms:
+        if not _is_confident(ranked[0]) and words.has_short_form(cuts[0][1]):
             # "Go to Mill Park, but not the park before the bank" makes sense only if both parks are one.
-            linked = (
-                self._weigh(words, cuts, short_forms=True) if words.has_short_form(cuts[0][1]) else ranked
-            )
-            if linked[0].terms and linked[0].probability >= CONFIDENT:
+            linked = self._weigh(words, cuts, short_forms=True)
+            if _is_confident(linked[0]):
                 return linked
         return ranked
 
@@ -139,6 +137,10 @@ class Parser:
 
 
 _load = cache(Model)
+
+
+def _is_confident(outcome: Hypothesis) -> bool:
+    return bool(outcome.terms) and outcome.probability >= CONFIDENT
 
 
 def _unclear(command: str) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from waysay.logic import START, Formula, all_of, any_of, prop
-from waysay.logic.patterns import CHAINS, COUNTS, MAX_COUNT, Term
+from waysay.logic.patterns import CHAINS, MAX_COUNT, Term
 from waysay.trainer.generator.templates import Template, choose, expand, read_meaning, templates
 
 MAX_PLACES = 12
@@ -268,7 +268,7 @@ class _Composer:
         if not re.search(r"\{(all|any|first|last|x)\}", template.text):
             return 0
         weights = [20, 22, 22, 18, 16, 1, 1, 0.7, 0.5, 0.5, 0.5, 0.5]
-        if "@" in template.text or template.patterns[0] in COUNTS:
+        if "@" in template.text:
             weights = weights[:6]
         if self._brief:
             short = "avoid" in template.patterns
