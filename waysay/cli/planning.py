@@ -28,7 +28,7 @@ def translate(
             output.say_json(reading.to_json(text))
             return
         output.say(str(reading.formula))
-        if reading.settings or reading.retracted:
+        if reading.settings or reading.retracted or reading.sought:
             output.note(reading.readback())
 
     _each(command, run, as_json)

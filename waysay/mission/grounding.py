@@ -46,7 +46,7 @@ class Grounding:
     def to_json(self) -> dict[str, Any]:
         """Return what `waysay ground --json` prints."""
         places = {phrase: list(map(match_json, found.matches)) for phrase, found in self.resolutions.items()}
-        if START in self.formula.propositions:
+        if START in self.reading.phrases:
             places[START] = [{"id": START, "name": START, "score": 1.0}]
         return {**self.reading.to_json(self.command), "readback": self.readback, "places": places}
 

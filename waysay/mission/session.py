@@ -9,7 +9,7 @@ from pathlib import Path
 from shapely import Point
 
 from waysay import planner
-from waysay.errors import Ambiguous, Ask
+from waysay.errors import Ambiguous, Ask, NotUnderstood
 from waysay.landmarks import Map, Position, load_map
 from waysay.landmarks.resolver import Resolution, Resolver
 from waysay.logic import START, Formula
@@ -78,7 +78,7 @@ class Session:
             text = str(reading.formula)
         origin = self.locate(start) if start is not None else None
         avoided = only_avoided(reading.formula)
-        phrases = [phrase for phrase in reading.formula.propositions if phrase != START]
+        phrases = [phrase for phrase in reading.phrases if phrase != START]
         resolutions: dict[str, Resolution] = {}
         # Longer phrases first, because "the hall" is the hall that the command names in full.
         for phrase in sorted(phrases, key=len, reverse=True):
@@ -108,6 +108,10 @@ class Session:
         profile = profile or self.profile
         position = self.locate(start)
         grounding = command if isinstance(command, Grounding) else self.ground(command, start=position)
+        if sought := grounding.reading.sought:
+            raise NotUnderstood(
+                f"“{sought[0].phrase}” is a thing to look for, not a place on the map. Use `waysay find`."
+            )
         task = replace(
             self.task(grounding, altitude_m=altitude_m, finish=finish), home=home, airborne_m=airborne_m
         )

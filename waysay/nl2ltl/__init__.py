@@ -2,5 +2,6 @@
 
 from waysay.nl2ltl.parser import Parser
 from waysay.nl2ltl.reading import Reading
+from waysay.nl2ltl.sought import Sought
 
-__all__ = ["Parser", "Reading"]
+__all__ = ["Parser", "Reading", "Sought"]

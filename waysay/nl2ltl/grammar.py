@@ -9,7 +9,10 @@ from waysay.logic import START, Formula, all_of, any_of, prop
 from waysay.logic.patterns import CHAINS, COUNTS, LISTS, MAX_COUNT, PAIRS, Term, merge
 from waysay.nl2ltl.tokens import Slot
 
+#: Where a thing is said to be, or not to be.
+HINTS = ("inside", "near", "outside")
 #: The kinds of argument that each term takes. The last argument of a list or a chain may repeat.
+#: Add only at the end: models store the indexes.
 SIGNATURES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(LISTS, ("place",)),
     **dict.fromkeys([*CHAINS, *PAIRS], ("place", "place")),
@@ -20,6 +23,9 @@ SIGNATURES: dict[str, tuple[str, ...]] = {
     "wait": ("place", "duration"),
     "retract": ("slot",),
     **dict.fromkeys(("slow", "land", "hold", "refuse"), ()),
+    "find": ("thing", "count"),
+    "find_all": ("thing",),
+    **dict.fromkeys(HINTS, ("thing", "place")),
 }
 _COUNTS = tuple(f"x{n + 1}" for n in range(MAX_COUNT))
 _JOINERS = ("or", "and")
@@ -106,6 +112,6 @@ def allowed(symbols: Sequence[int], slots: Sequence[Slot]) -> list[int]:
 def _arguments(kind: str, slots: Sequence[Slot]) -> list[int]:
     if kind == "count":
         return [_INDEX[word] for word in _COUNTS]
-    kinds = (kind, "number") if kind != "place" else (kind,)
+    kinds = (kind,) if kind in ("place", "thing") else (kind, "number")
     pointers = [POINTER + i for i, slot in enumerate(slots) if kind == "slot" or slot.kind in kinds]
     return [*pointers, _INDEX[START]] if kind == "place" else pointers

@@ -10,10 +10,13 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from waysay.errors import BadInput
-from waysay.nl2ltl.tokens import MAX_SLOTS, Masked, Words
+from waysay.nl2ltl.grammar import POINTER
+from waysay.nl2ltl.tokens import MAX_SLOTS, TAGS, Masked, Words
 
 SHIPPED = Path(__file__).parents[1] / "assets" / "parser"
-FORMAT_VERSION = 1
+#: Format 2 added the tags and symbols of searches, which a model of format 1 never gives.
+FORMAT_VERSION = 2
+_SEARCH_SYMBOLS = 5
 GRAPHS = ("tagger", "reader", "decoder")
 
 #: The decoder's inputs, by name.
@@ -29,7 +32,7 @@ def read_description(folder: Path) -> dict[str, Any]:
         raise BadInput(
             f"{folder} is not a model made by `waysay train`: it has no readable model.json."
         ) from error
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise BadInput(f"The model in {folder} has format {version}, which needs a newer Waysay.")
     return description
 
@@ -38,7 +41,7 @@ class Model:
     """The tagger, and the translator's reader and decoder."""
 
     def __init__(self, folder: Path = SHIPPED):
-        read_description(folder)
+        self._unknown_symbols = 0 if read_description(folder)["format_version"] > 1 else _SEARCH_SYMBOLS
         options = onnxruntime.SessionOptions()
         # A command is too short for more threads to help, and the planner may want the other cores.
         options.intra_op_num_threads = 1
@@ -56,7 +59,8 @@ class Model:
 
     def tag(self, words: Words) -> np.ndarray:
         """Return the log-probability of each tag for each word."""
-        return self._tagger.run(None, self._inputs(words.ids, words.capitals))[0][0, words.firsts]
+        scores = self._tagger.run(None, self._inputs(words.ids, words.capitals))[0][0, words.firsts]
+        return np.pad(scores, ((0, 0), (0, len(TAGS) - scores.shape[1])), constant_values=-np.inf)
 
     def read(self, masked: Masked) -> State:
         """Return the decoder's first state."""
@@ -67,10 +71,10 @@ class Model:
 
     def step(self, state: State, symbol: int) -> tuple[np.ndarray, State]:
         """Take a symbol, and return the log-probabilities of the next and the new state."""
-        scores, hidden, used = self._decoder.run(
-            None, {**state, "symbol": np.array([symbol], dtype=np.int64)}
-        )
-        return scores[0], {**state, "state": hidden, "used": used}
+        own = np.array([symbol - self._unknown_symbols * (symbol >= POINTER)], dtype=np.int64)
+        scores, hidden, used = self._decoder.run(None, {**state, "symbol": own})
+        scores = np.insert(scores[0], -MAX_SLOTS, np.full(self._unknown_symbols, -np.inf))
+        return scores, {**state, "state": hidden, "used": used}
 
     def _inputs(self, ids: Sequence[int], marks: Sequence[int]) -> dict[str, np.ndarray]:
         rows = np.array([ids])

@@ -1,7 +1,7 @@
 """What a command was understood to mean: a formula over its phrases, and the settings around it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from waysay.errors import NotUnderstood
@@ -9,6 +9,7 @@ from waysay.logic import START, Formula, all_of, any_of, eventually, prop
 from waysay.logic.english import readback
 from waysay.logic.patterns import PATTERNS, Term, expand
 from waysay.nl2ltl.grammar import SIGNATURES
+from waysay.nl2ltl.sought import Sought, read_sought
 from waysay.quantities import read_quantity
 
 _SINGLE = {"height": "height_m", "ceiling": "ceiling_m", "floor": "floor_m", "speed": "speed_mps"}
@@ -36,6 +37,13 @@ class Reading:
     keep_away_m: Mapping[str, float] = field(default_factory=dict)
     wait_s: Mapping[str, float] = field(default_factory=dict)
     retracted: tuple[str, ...] = ()
+    sought: tuple[Sought, ...] = ()
+
+    @property
+    def phrases(self) -> tuple[str, ...]:
+        """The places that the command names, in its formula or as hints."""
+        hinted = (place for thing in self.sought for place in thing.places)
+        return tuple(dict.fromkeys([*self.formula.propositions, *hinted]))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -50,7 +58,7 @@ class Reading:
         def name(phrase: str) -> str:
             return "the start" if phrase == START else describe(phrase)
 
-        sentences = [readback(self.formula, name)]
+        sentences = [*(thing.readback(name) for thing in self.sought), readback(self.formula, name)]
         sentences += [
             f"Keep {metres:.4g} m from {name(phrase)}." for phrase, metres in self.keep_away_m.items()
         ]
@@ -64,7 +72,8 @@ class Reading:
     def to_json(self, command: str) -> dict[str, Any]:
         """Return what `waysay translate --json` prints."""
         result = {"status": "ok", "command": command, "ltl": str(self.formula), "readback": self.readback()}
-        return {**result, "settings": self.settings} if self.settings else result
+        extras = {"settings": self.settings, "search": [asdict(thing) for thing in self.sought]}
+        return result | {key: value for key, value in extras.items() if value}
 
     def renamed(self, names: Callable[[str], Sequence[str]]) -> Self:
         """Return the reading with each phrase replaced by a choice of those that `names` gives for it."""
@@ -73,8 +82,13 @@ class Reading:
             # Smallest first, so that where two phrases become one, the larger amount holds.
             return {name: amounts[p] for p in sorted(amounts, key=amounts.__getitem__) for name in names(p)}
 
+        def hinted(thing: Sought) -> Sought:
+            hints = (thing.inside, thing.near, thing.outside)
+            return Sought(thing.phrase, thing.count, *(tuple(n for p in h for n in names(p)) for h in hints))
+
         return replace(
             self,
+            sought=tuple(map(hinted, self.sought)),
             formula=self.formula.substitute(lambda phrase: any_of(map(prop, names(phrase)))),
             keep_away_m=carried(self.keep_away_m),
             wait_s=carried(self.wait_s),
@@ -126,11 +140,11 @@ def interpret(terms: Sequence[Term]) -> Reading:
             settings["slow"] = True
     unvisited = [phrase for phrase in by_phrase["wait"] if phrase not in all_of(clauses).propositions]
     formula = all_of([*clauses, *(eventually(prop(phrase)) for phrase in unvisited)])
-    if not formula.propositions:
+    sought = read_sought(terms)
+    if not formula.propositions and not sought:
         raise NotUnderstood("The command names no place to go to or to avoid. Name one.")
-    return Reading(
-        formula, **settings, keep_away_m=by_phrase["keep"], wait_s=by_phrase["wait"], retracted=retracted
-    )
+    settings |= {"keep_away_m": by_phrase["keep"], "wait_s": by_phrase["wait"]}
+    return Reading(formula, **settings, retracted=retracted, sought=sought)
 
 
 def _amount(term: Term, retracted: Sequence[str]) -> float:

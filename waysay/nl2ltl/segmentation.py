@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from waysay.nl2ltl.tokens import TAGS, Span, Words
+from waysay.nl2ltl.tokens import SPANS, TAGS, Span, Words
 
 #: How well each phrase describes something on the map, from 0 to 1.
 Fit = Callable[[list[str]], Sequence[float]]
@@ -75,7 +75,7 @@ def _rescoring(phrases: dict[Span, str], regrets: np.ndarray, fit: Fit) -> dict[
 def _candidates(regrets: np.ndarray) -> dict[Span, float]:
     """Return the spans worth considering, each with the sum of its words' scores."""
     found = []
-    for tag in ("place", "quantity", "unsupported"):
+    for tag in SPANS:
         opens, continues = (regrets[:, TAGS.index(name)].tolist() for name in (tag, "+" + tag))
         # Ending a span costs at least what the next word loses by not continuing it.
         stops = [*np.delete(regrets, TAGS.index("+" + tag), axis=1).max(axis=1).tolist(), 0.0]

@@ -10,15 +10,18 @@ from waysay.quantities import read_quantity
 
 MAX_TOKENS = 512
 MAX_SLOTS = 20
+#: What a span can be. A thing is an object to search for. Add only at the end: models store the indexes.
+SPANS = ("place", "quantity", "unsupported", "thing")
 #: What the tagger says of each word. A span's first word has a tag of its own, so spans can touch.
-TAGS = ("other", "place", "+place", "quantity", "+quantity", "unsupported", "+unsupported")
+TAGS = ("other", *(prefix + span for span in SPANS for prefix in ("", "+")))
 #: The word whose embedding stands in for a slot of each kind.
-_STAND_INS = {"place": "place", "length": "metres", "duration": "minutes", "speed": "mph", "number": "40"}
+_STAND_INS = {"place": "place", "thing": "object"}
+_STAND_INS |= {"length": "metres", "duration": "minutes", "speed": "mph", "number": "40"}
 
 
 @dataclass(frozen=True)
 class Span:
-    """Words `start` to `end`, exclusive, which are a "place", a "quantity" or "unsupported"."""
+    """Words `start` to `end`, exclusive, which are one of `SPANS`."""
 
     start: int
     end: int
@@ -27,7 +30,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Slot:
-    """A phrase that the decoder can point at: a "place", or a kind of `Quantity`."""
+    """A phrase that the decoder can point at: a "place", a "thing", or a kind of `Quantity`."""
 
     phrase: str
     kind: str

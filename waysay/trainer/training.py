@@ -21,7 +21,7 @@ from waysay.trainer.generator.phrases import Phrases
 from waysay.trainer.network import CopyModel
 
 CHECKPOINT = "checkpoint.safetensors"
-CHECKPOINT_VERSION = "1"
+CHECKPOINT_VERSION = "2"
 _CHECKPOINT_EVERY = 100
 # Layers that start from nothing learn this much faster than the pretrained ones.
 _NEW_LAYER_FACTOR = 5
@@ -129,11 +129,13 @@ def _resume(path: Path, model: CopyModel, optimizer: Any, identity: dict[str, An
         raise BadInput(
             f"{path.parent} holds a run with other settings ({', '.join(changed)}). Use a new folder."
         )
-    model.load_state_dict({name: value for name, value in tensors.items() if "/" not in name})
+    weights.restore(model, tensors)
+    parameters = [weight for group in optimizer.param_groups for weight in group["params"]]
     moments: dict[int, dict[str, torch.Tensor]] = {}
     for key, value in tensors.items():
         if "/" in key:
             index, name = key.split("/")
-            moments.setdefault(int(index), {})[name] = value
+            blank = torch.zeros_like(parameters[int(index)])
+            moments.setdefault(int(index), {})[name] = weights.lengthened(value, blank)
     optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})
     return int(facts["step"])

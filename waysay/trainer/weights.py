@@ -4,6 +4,7 @@ import json
 import logging
 import tempfile
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -58,8 +59,18 @@ def _load_trained(folder: Path) -> tuple[CopyModel, Tokenizer]:
                 stored[name] if stem is None else (stored[f"{stem}_quantized"] * stored[f"{stem}_scale"]).T
             )
             weights[f"{graph}.{name}"] = exact
-    model.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    restore(model, {name: torch.tensor(array) for name, array in weights.items()})
     return model, Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+
+def restore(model: CopyModel, weights: Mapping[str, torch.Tensor]) -> None:
+    """Put stored weights into a model. Tags and symbols that are newer than they are stay untrained."""
+    model.load_state_dict({name: lengthened(weights[name], own) for name, own in model.state_dict().items()})
+
+
+def lengthened(stored: torch.Tensor, full: torch.Tensor) -> torch.Tensor:
+    """Return a stored tensor, followed by the rows of `full` that it lacks."""
+    return torch.cat([stored.to(full.device), full[len(stored) :]]) if stored.ndim else stored
 
 
 def export(model: CopyModel, tokenizer: Tokenizer, folder: Path, training: dict[str, Any]) -> None:

@@ -10,7 +10,7 @@ from waysay.errors import BadInput, Impossible, Refusal
 from waysay.landmarks import Map, Place, load_map
 from waysay.logic import START, Formula, parse, parse_prefix, prop
 from waysay.mission import Session
-from waysay.nl2ltl import Parser
+from waysay.nl2ltl import Parser, Sought
 from waysay.trainer.corpora import Case, map_key, name_key
 from waysay.trainer.tables import read_table
 
@@ -26,6 +26,7 @@ class Answer:
     settings: Mapping[str, Any] | None = None
     stage: str = "parse"
     message: str = ""
+    sought: Sequence[Sought] = ()
 
 
 def named(formula: Formula | None) -> Answer:
@@ -75,12 +76,15 @@ class Pipeline:
                 return replace(answer, formula=prop(case.command), places={case.command: top})
             fit = session.resolver.fit if session and self._rescoring else None
             reading = self._parser.parse(case.command, fit)
-            answer = replace(named(reading.formula), settings=reading.settings)
+            answer = replace(named(reading.formula), settings=reading.settings, sought=reading.sought)
             if session:
                 answer = replace(answer, stage="resolve")
                 grounding = session.ground(reading)
-                answer = Answer("ok", grounding.formula, grounding.places, grounding.reading.settings, "plan")
-                if self._planning and session.city.has_coordinates:
+                said = grounding.reading
+                answer = Answer(
+                    "ok", said.formula, grounding.places, said.settings, "plan", sought=said.sought
+                )
+                if self._planning and not said.sought and session.city.has_coordinates:
                     session.plan(grounding)
         except Refusal as refusal:
             stage = "plan" if isinstance(refusal, Impossible) else answer.stage
