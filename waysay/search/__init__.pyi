@@ -1,0 +1,9 @@
+from .camera import Camera as Camera
+from .camera import Pose as Pose
+from .camera import default_camera as default_camera
+from .records import Coverage as Coverage
+from .records import Detection as Detection
+from .records import Find as Find
+from .records import HeatMap as HeatMap
+from .records import Move as Move
+from .records import Target as Target
