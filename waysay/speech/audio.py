@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from waysay._extras import require
 from waysay.errors import BadInput
-from waysay.speech._extra import require
 
 RATE_HZ = 16_000
 #: Whisper's window. A longer recording is refused, since cutting it could lose an "avoid".
@@ -25,7 +25,7 @@ Audio = bytes | str | os.PathLike[str]
 
 def read_audio(audio: Audio) -> np.ndarray:
     """Return a recording's samples, whatever its rate and number of channels."""
-    soundfile = require("soundfile")
+    soundfile = require("soundfile", "speech")
     name = "The recording" if isinstance(audio, bytes) else f"The recording {audio}"
     stream = io.BytesIO(audio if isinstance(audio, bytes) else _contents(Path(audio), name))
     if len(stream.getvalue()) > MOST_BYTES:
@@ -45,7 +45,7 @@ def read_audio(audio: Audio) -> np.ndarray:
         raise BadInput(f"{name} is not WAV, FLAC, MP3 or OGG, or is damaged.") from error
     if not np.isfinite(frames).all():
         raise BadInput(f"{name} is damaged: some samples are not numbers.")
-    return require("soxr").resample(frames.mean(axis=1), rate_hz, RATE_HZ)
+    return require("soxr", "speech").resample(frames.mean(axis=1), rate_hz, RATE_HZ)
 
 
 def _contents(path: Path, name: str) -> bytes:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from waysay._extras import require
 from waysay.errors import BadInput
-from waysay.speech._extra import require
 from waysay.speech.audio import MOST_SECONDS
 
 
@@ -16,7 +16,7 @@ def record(wait: Callable[[], object]) -> bytes:
     The speaker says when the command is over. Ending at a pause would cut off "... but avoid the park".
     """
     try:
-        sounddevice = require("sounddevice")
+        sounddevice = require("sounddevice", "speech")
     except OSError as error:
         raise BadInput("The microphone needs the PortAudio library: libportaudio2 on Debian.") from error
     blocks: list[np.ndarray] = []
@@ -39,5 +39,7 @@ def record(wait: Callable[[], object]) -> bytes:
     if dropped:
         raise BadInput("Part of the recording was lost, as the computer was too busy. Try again.")
     file = io.BytesIO()
-    require("soundfile").write(file, np.concatenate([np.zeros((0, 1)), *blocks]), rate_hz, format="WAV")
+    require("soundfile", "speech").write(
+        file, np.concatenate([np.zeros((0, 1)), *blocks]), rate_hz, format="WAV"
+    )
     return file.getvalue()

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from waysay.speech._extra import require
+from waysay._extras import require
 from waysay.speech.audio import RATE_HZ
 
 #: How much of a pause is kept at each end.
@@ -13,9 +13,9 @@ _EDGE_SAMPLES = RATE_HZ // 5
 
 class VoiceDetector:
     def __init__(self) -> None:
-        torch = require("torch")
+        torch = require("torch", "speech")
         threads = torch.get_num_threads()
-        self._silero = require("silero_vad")
+        self._silero = require("silero_vad", "speech")
         torch.set_num_threads(threads)  # importing Silero sets it to 1
         self._model = self._silero.load_silero_vad(sequence=True)
 

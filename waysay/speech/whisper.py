@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from waysay._extras import require
 from waysay.errors import BadInput
-from waysay.speech._extra import require
 from waysay.speech.audio import MOST_SECONDS, RATE_HZ
 
 DEFAULT_MODEL = "openai/whisper-small"
@@ -50,7 +50,7 @@ class Whisper:
     """
 
     def __init__(self, name: str, *, favoured: str = ""):
-        self._torch = require("torch")
+        self._torch = require("torch", "speech")
         self._extractor, self._tokenizer, self._model = _load(name)
         settings = self._model.generation_config
         language = ["<|en|>", "<|transcribe|>"] if getattr(settings, "is_multilingual", True) else []
@@ -59,7 +59,7 @@ class Whisper:
         self._suppressed = [token for token in settings.suppress_tokens or () if token < self._end]
         self._bias = self._torch.zeros(self._end + 1)
         self._bias[self._tokens(favoured)] = _FAVOUR
-        require("waysay.speech.quantising").quantise(self._model)
+        require("waysay.speech.quantising", "speech").quantise(self._model)
 
     def encode(self, samples: np.ndarray, padding_s: float) -> Any:
         """Return the encoder's states for a recording and some silence after it."""
@@ -136,7 +136,7 @@ class Whisper:
 def _load(name: str) -> tuple[Any, Any, Any]:
     from tokenizers import Tokenizer
 
-    transformers = require("transformers")
+    transformers = require("transformers", "speech")
     transformers.logging.disable_progress_bar()
     folder = _folder(name)
     try:
