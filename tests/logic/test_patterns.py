@@ -5,7 +5,7 @@ import pytest
 
 from waysay.logic import all_of, holds, parse, prop
 from waysay.logic.english import readback
-from waysay.logic.patterns import CHAINS, COUNTS, LISTS, PAIRS, Term, expand, recognise
+from waysay.logic.patterns import CHAINS, COUNTS, LISTS, PAIRS, Term, expand, recognise, tidy
 from waysay.trainer.corpora import read_corpus
 
 A, B, C = map(prop, "abc")
@@ -75,3 +75,17 @@ def test_readback_says_patterns_plainly_and_leaves_out_nothing_else():
         "Go to bank, then either cafe or bar. Never enter park or zoo. "
         "Make sure that you are outside pier unless and until you are at dock."
     )
+
+
+def test_tidying_terms_keeps_their_meaning():
+    spot = pytest.importorskip("spot")
+    rng, changed = random.Random(2), 0
+    for _ in range(300):
+        terms = [
+            Term(pattern, tuple(map(prop, rng.sample("abc", 2))))
+            for pattern in rng.choices(["visit", "sequence", "ordered", "strict", "avoid_until"], k=3)
+        ]
+        changed += set(tidy(terms)) != set(terms)
+        assert spot.are_equivalent(*(str(all_of(map(expand, each))) for each in (terms, tidy(terms)))), terms
+    assert changed > 100
+    assert tidy([Term("visit", (A, B)), Term("avoid_until", (B, A))]) == [Term("ordered", (A, B))]

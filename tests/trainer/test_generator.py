@@ -20,12 +20,15 @@ def phrases():
 
 
 def test_every_template_mentions_just_the_places_of_its_meaning():
-    for template in (t for role in ("goal", "rule", "head", "tail", "sentence") for t in templates()[role]):
+    roles = ("goal", "rule", "head", "tail", "sentence", "search", "search_sentence")
+    for template in (t for role in roles for t in templates()[role]):
         terms = read_meaning(template.meaning, {}, 2)
         assert {term.pattern for term in terms} <= set(grammar.SIGNATURES), template
         if Term("refuse") not in terms:
             meant = {name for term in terms for place in term.places for name in place.propositions}
-            said = set(re.findall(r"\{([a-l]|offset|height|speed|distance2?|duration2?)\}", template.text))
+            said = set(
+                re.findall(r"\{([a-l]|things?2?|offset|height|speed|distance2?|duration2?)\}", template.text)
+            )
             assert meant - {"all", "this", "start"} == said, template
 
 

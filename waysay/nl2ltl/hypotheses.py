@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from waysay.logic import all_of, prop
-from waysay.logic.patterns import CHAINS, Term, restricted
+from waysay.logic.patterns import Term, restricted, tidy
 from waysay.nl2ltl import grammar
 from waysay.nl2ltl.tokens import Slot
 
@@ -29,11 +29,7 @@ def pool(chances: Mapping[Hypothesis, float]) -> list[Hypothesis]:
 
 def canonical(terms: Sequence[Term], slots: Sequence[Slot]) -> tuple[Term, ...]:
     """Write terms so that two orders of them, or a needless visit, make no difference."""
-    in_turn = {place for term in terms if term.pattern in CHAINS for place in term.places}
-    visits = [place for term in terms if term.pattern == "visit" for place in term.places]
-    needed = [Term("visit", (place,)) for place in visits if place not in in_turn]
-    needed += [term for term in terms if term.pattern != "visit"]
-    return tuple(grammar.read(grammar.write(needed, slots), slots))
+    return tuple(grammar.read(grammar.write(tidy(terms), slots), slots))
 
 
 def _differ_in_edges(first: Hypothesis, second: Hypothesis) -> bool:

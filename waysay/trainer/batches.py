@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 
 from waysay.errors import NotUnderstood
 from waysay.logic import START
-from waysay.logic.patterns import Term
+from waysay.logic.patterns import Term, tidy
 from waysay.nl2ltl import grammar
 from waysay.nl2ltl.tokens import MAX_TOKENS, TAGS, Span, Words
 from waysay.trainer.generator.composer import Draft, compose
@@ -95,4 +95,4 @@ def _translating(example: Example, words: Words, rng: random.Random) -> Row | No
     named = {name.casefold() for term in terms for place in term.places for name in place.propositions}
     if terms[0].pattern != "refuse" and named - {START} != {slot.phrase.casefold() for slot in masked.slots}:
         return None
-    return masked.ids, masked.marks, grammar.write(terms, masked.slots)
+    return masked.ids, masked.marks, grammar.write(tidy(terms), masked.slots)

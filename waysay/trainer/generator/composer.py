@@ -12,7 +12,7 @@ from waysay.logic.patterns import CHAINS, MAX_COUNT, Term
 from waysay.trainer.generator.templates import Template, choose, expand, read_meaning, templates
 
 MAX_PLACES = 12
-_SENTENCE_SHARE = 0.27
+_SENTENCE_SHARE, _SEARCH_SHARE = 0.56, 0.08
 # A command that contradicts itself is translated as said, so that the planner can name the conflict.
 _CONTRADICTION_SHARE = 0.15
 #: How often each pattern is drawn as a goal, and as something added to one.
@@ -25,6 +25,7 @@ _EXTRAS |= {"ceiling": 2, "floor": 1, "slow": 1, "wait": 6}
 #: Which place of a rule is likely to be one that the vehicle is sent to.
 _TRIGGERS = {"avoid_until": "b", "avoid_after": "a", "later": "a", "next": "a", "pair": "a", "wait": "a"}
 _BLANKS = (*"abcdefghijkl", "offset", "height", "speed", "distance", "distance2", "duration", "duration2")
+_BLANKS += ("thing", "thing2", "things", "things2")
 
 
 @dataclass(frozen=True)
@@ -67,18 +68,29 @@ class _Composer:
         self._brief = False
 
     def utterance(self) -> str:
-        if self.rng.random() < _SENTENCE_SHARE:
-            text = self._say(self.rng.choice(templates()["sentence"]))
-            if self.rng.random() < 0.15:
-                self._brief = True
-                text = self._extend(
-                    text, self._weighted({"avoid": 4, "keep": 1, "height": 1, "speed": 1}), "rule"
-                )
-            return self._polite(text, 0.05)
         draw = self.rng.random()
-        if draw < 0.045:
+        if draw < _SEARCH_SHARE / 2:
+            return self._whole("search", 0.4)
+        if draw < _SEARCH_SHARE:
+            return self._whole("search_sentence", 0.1)
+        if draw < _SEARCH_SHARE + _SENTENCE_SHARE:
+            return self._whole("sentence", 0.12)
+        return self._composed()
+
+    def _whole(self, role: str, chance_of_rule: float) -> str:
+        """Say a ready-made command, and perhaps one more rule."""
+        text = self._say(self.rng.choice(templates()[role]))
+        if self.rng.random() < chance_of_rule:
+            self._brief = True
+            pattern = self._weighted({"avoid": 5, "keep": 1, "height": 1, "speed": 1})
+            text = self._extend(text, pattern, *(("rule", "tail") if role == "search" else ("rule",)))
+        return self._polite(text, 0.05)
+
+    def _composed(self) -> str:
+        draw = self.rng.random()
+        if draw < 0.06:
             return self._polite(self._say(self._pick("refuse", "whole")), 0.1)
-        if draw < 0.055:
+        if draw < 0.075:
             self.terms = [Term("refuse")]
             return self._gibberish()
         if draw < 0.22:
@@ -256,7 +268,7 @@ class _Composer:
         count = rng.choices(
             [*range(1, MAX_COUNT + 1), rng.randint(11, 40)], (9, 14, 14, 12, 12, 4, 2, 2, 1, 2, 2)
         )[0]
-        count = max(count, 2) if "-1}" in template.text else count
+        count = max(count, 2) if "-1}" in template.text or "things" in mentions else count
         terms = read_meaning(template.meaning, {k: [v] for k, v in values.items()} | {"all": places}, count)
         for term in terms:
             if term.pattern in _GOALS:

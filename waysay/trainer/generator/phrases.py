@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterable, Mapping
 
 from waysay.landmarks import Map
-from waysay.trainer.generator.templates import NUMBERS, choose
+from waysay.trainer.generator.templates import NUMBERS, choose, templates
 
 _KIND_KEYS = ("amenity", "shop", "tourism", "leisure", "historic", "office", "railway", "power", "building")
+#: How many places are whole phrases from the wording, and not put together from a map.
+_DESCRIBED_SHARE = 0.45
 _TENS = ("", "", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _LENGTH = "( metres| meters| m| m|m| feet| ft|ft| foot| metre| meter| yards)"
 _QUANTITIES = {
@@ -30,7 +32,7 @@ _IN_WORDS = {
 
 
 class Phrases:
-    """Draws phrases. Most places come from the maps, each map as often as any other."""
+    """Draws phrases. Each map lends its places as often as any other."""
 
     def __init__(self, cities: Iterable[Map]):
         named = [[{**p.tags, "name": p.name} for p in city.places if p.name] for city in cities]
@@ -43,7 +45,9 @@ class Phrases:
         """Return the article, if any, and the phrase for a kind of blank."""
         if blank in _QUANTITIES:
             return "", _quantity(blank, rng)
-        form = choose("<offset>" if blank == "offset" else "<reference>", rng)
+        if blank == "place" and rng.random() < _DESCRIBED_SHARE:
+            return _split(rng.choice(templates()["<description>"]).text)
+        form = choose(f"<{'reference' if blank == 'place' else blank}>", rng)
         tags = self._place(rng)
         values = {
             "name": lambda: _name(tags, rng),
@@ -55,9 +59,7 @@ class Phrases:
             "detail": lambda: _detail(tags, rng),
             "distance": lambda: _quantity("distance", rng),
         }
-        phrase = " ".join(re.sub(r"\{(\w+)\}", lambda match: values[match[1]](), form).split())
-        article, phrase = re.findall(r"(?is)^((?:the|an?|any) )*(.+)$", phrase)[0]
-        return article, phrase
+        return _split(re.sub(r"\{(\w+)\}", lambda match: values[match[1]](), form))
 
     def _place(self, rng: random.Random) -> Mapping[str, str]:
         # Most speakers of English, on any map, use names in the Latin alphabet; streets would swamp the rest.
@@ -65,6 +67,10 @@ class Phrases:
             tags = rng.choice(rng.choice(self._cities))
             if rng.random() < (1 if tags["name"].isascii() else 0.25) * (0.3 if "highway" in tags else 1):
                 return tags
+
+
+def _split(words: str) -> tuple[str, str]:
+    return re.findall(r"(?is)^((?:the|an?|any) )*(.+)$", " ".join(words.split()))[0]
 
 
 def _name(tags: Mapping[str, str], rng: random.Random) -> str:

@@ -13,6 +13,7 @@ from waysay.trainer.generator.templates import choose
 
 _PIECES = re.compile(r"(\{[a-z]+\d+\}|\[\[.*?\]\])")
 _DETERMINER = re.compile(r"\b(no|any|the|an|every|each|my|your|our) +$", re.IGNORECASE)
+_TAGS = {"place": "place", "offset": "place", "thing": "thing", "things": "thing"}
 _SLIPS = {"then": "than", "to": "(too|)", "the": "", "and": "(&|an|)", "your": "(you|ur)", "you": "(u|)"}
 _SLIPS |= {"until": "(till|til|untill)", "through": "thru", "there": "their", "please": "(pls|plz)"}
 
@@ -36,7 +37,7 @@ def render(draft: Draft, phrases: Phrases, rng: random.Random) -> Example:
     for piece, following in zip(pieces, [*pieces[1:], ""], strict=True):
         if piece[1:-1] in fills:
             article, phrase = fills[piece[1:-1]]
-            tag = "place" if piece.startswith(("{place", "{offset")) else "quantity"
+            tag = _TAGS.get(piece.strip("{}" + string.digits), "quantity")
             text += "" if _DETERMINER.search(text) else article
             spans.append((len(text), len(text) + len(phrase), tag))
             text += phrase + ("," if style == "commas" and following.strip() and rng.random() < 0.95 else "")
@@ -63,7 +64,11 @@ def _fill(draft: Draft, phrases: Phrases, style: str, rng: random.Random) -> dic
     for blank in dict.fromkeys(re.findall(r"\{([a-z]+\d+)\}", draft.text)):
         kind = blank.rstrip(string.digits)
         while blank not in fills:
-            plural = re.search(rf"\b(no|any) +\{{{blank}\}}", draft.text) and rng.random() < 0.7
+            plural = (
+                kind == "place"
+                and re.search(rf"\b(no|any) +\{{{blank}\}}", draft.text)
+                and rng.random() < 0.7
+            )
             article, phrase = ("", choose("(<kinds>|<kind>s)", rng)) if plural else phrases.draw(kind, rng)
             if keep_original and draft.phrases and draft.phrases.get(blank) and rng.random() < 0.9:
                 phrase = draft.phrases[blank]
