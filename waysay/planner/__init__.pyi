@@ -1,6 +1,7 @@
 from .open_ground import default_start as default_start
 from .open_ground import open_ground_near as open_ground_near
 from .planning import plan_route as plan_route
+from .planning import plan_stage as plan_stage
 from .planning import plan_way_home as plan_way_home
 from .planning import plan_way_out as plan_way_out
 from .regions import Regions as Regions

@@ -10,7 +10,7 @@ import numpy as np
 
 from waysay.errors import Impossible
 from waysay.landmarks import Map, Position
-from waysay.logic import all_of, always, prop, until
+from waysay.logic import Formula, all_of, always, prop, until
 from waysay.logic.progression import safety_part
 from waysay.logic.rewriting import always_avoided, as_planned, has_destination
 from waysay.planner.check import faults
@@ -57,6 +57,27 @@ def plan_way_home(
     problem = Problem(replace(task, finish="home", wait_s={}), rules, city, start, profile, zones)
     route = _plan(problem, come_what_may=True)
     return replace(route, home_from=0)
+
+
+def plan_stage(
+    task: Task,
+    formula: Formula,
+    city: Map,
+    *,
+    start: Position,
+    profile: Profile,
+    zones: Zones = NO_ZONES,
+    goal: Position | None = None,
+    come_what_may: bool = False,
+) -> Route:
+    """Return the shortest route for one stage of a task, which obeys `formula` and ends at any `goal`.
+
+    The regions are the whole task's, so the stages' traces join up.
+    """
+    problem = Problem(task, formula, city, start, profile, zones)
+    if goal is not None:
+        problem.goal = np.array(city.projection.to_xy(goal))
+    return _plan(problem, come_what_may=come_what_may)
 
 
 def plan_way_out(

@@ -45,6 +45,8 @@ class Problem:
         self.task, self.formula, self.city, self.profile, self.zones = task, formula, city, profile, zones
         self.start = np.array(city.projection.to_xy(start))
         self.home = np.array(city.projection.to_xy(task.home or start))
+        #: A point at which the route must end, for one stage of a longer mission.
+        self.goal: np.ndarray | None = None
         self.inside = inside_of(city, zones)
         self.limits = limits_of(city, profile, zones)
         self.obstacles = obstacles_of(city)
@@ -125,8 +127,12 @@ class Problem:
             chosen = Selection(self.regions, formula, self.start, nearest, followed(self.task.formula))
             while True:
                 board = self._board(chosen, keepouts, margin_m, history)
-                tours = Tours(board, formula, self.start, self.home, history, centres)
-                course = tours.shortest(finish or self.finish, landings)
+                end = self.home if self.goal is None else self.goal
+                tours = Tours(board, formula, self.start, end, history, centres)
+                if self.goal is None:
+                    course = tours.shortest(finish or self.finish, landings)
+                elif course := tours.shortest("home", landings):
+                    course = Course(course.turns)
                 if course is None or not chosen.take_in(points_of(course.turns), margin_m):
                     return course
 
