@@ -17,5 +17,7 @@ from .mission import Session as Session
 from .mission import ground as ground
 from .mission import plan as plan
 from .mission import translate as translate
+from .mission.findings import Findings as Findings
+from .mission.searches import find as find
 from .profile import Profile as Profile
 from .profile import load_profile as load_profile

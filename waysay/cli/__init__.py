@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from waysay.cli import console, fly, maps, output, planning, scoring, training
+from waysay.cli import collect, console, find, fly, maps, output, planning, scoring, training
 from waysay.errors import BadInput, WaysayError
 
 app = typer.Typer(
@@ -20,8 +20,10 @@ app.command()(planning.plan)
 app.command()(planning.translate)
 app.command()(planning.ground)
 app.command()(fly.fly)
+app.command()(find.find)
 app.command()(console.console)
 app.add_typer(maps.app, name="map")
+app.add_typer(collect.app, name="collect")
 app.command()(training.train)
 app.command("eval")(scoring.evaluate)
 

@@ -9,6 +9,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from waysay.export.sheet import CREDIT, Sheet
+from waysay.landmarks import Map
 from waysay.planner.route import Waypoint
 
 VERSION = 1
@@ -17,20 +18,18 @@ _DECIMALS = 7  # a centimetre
 
 def to_geojson(sheet: Sheet) -> bytes:
     """Return a FeatureCollection. A route's third coordinate is its height above the ground."""
-    document = {
-        "type": "FeatureCollection",
-        "version": VERSION,
-        "attribution": CREDIT,
-        "features": features(sheet),
-    }
-    return json.dumps(document).encode() + b"\n"
+    return json.dumps(collection(features(sheet))).encode() + b"\n"
+
+
+def collection(members: list[dict[str, Any]]) -> dict[str, Any]:
+    return {"type": "FeatureCollection", "version": VERSION, "attribution": CREDIT, "features": members}
 
 
 def features(sheet: Sheet) -> list[dict[str, Any]]:
     """Return the features, told apart by `kind`: one "route", then each "waypoint", then each "place"."""
     route = sheet.route
     points = [_coordinates(waypoint) for waypoint in route.waypoints]
-    line = _feature(
+    line = feature(
         {"type": "LineString", "coordinates": points if len(points) > 1 else points * 2},
         kind="route",
         name=sheet.title,
@@ -44,7 +43,7 @@ def features(sheet: Sheet) -> list[dict[str, Any]]:
         checked_ltl=str(route.checked),
     )
     waypoints = [
-        _feature(
+        feature(
             {"type": "Point", "coordinates": point},
             kind="waypoint",
             name=", ".join(waypoint.visits),
@@ -55,7 +54,7 @@ def features(sheet: Sheet) -> list[dict[str, Any]]:
         for number, (waypoint, point) in enumerate(zip(route.waypoints, points, strict=True))
     ]
     places = [
-        _feature(
+        feature(
             shapely.geometry.mapping(outline),
             kind="place",
             name=place.name,
@@ -65,14 +64,16 @@ def features(sheet: Sheet) -> list[dict[str, Any]]:
         )
         for phrase, group in sheet.places.items()
         for role in [sheet.role(phrase)]
-        for place, outline in zip(group, outlines(sheet, [place.geometry for place in group]), strict=True)
+        for place, outline in zip(
+            group, outlines(sheet.city, [place.geometry for place in group]), strict=True
+        )
     ]
     return [line, *waypoints, *places]
 
 
-def outlines(sheet: Sheet, geometries: Sequence[BaseGeometry | None]) -> np.ndarray:
+def outlines(city: Map, geometries: Sequence[BaseGeometry | None]) -> np.ndarray:
     """Return geometries in longitude and latitude, wound anticlockwise as GeoJSON and KML ask."""
-    degrees = sheet.city.projection.to_degrees(np.array(geometries, dtype=object))
+    degrees = city.projection.to_degrees(np.array(geometries, dtype=object))
     return shapely.orient_polygons(shapely.transform(degrees, lambda points: points.round(_DECIMALS)))
 
 
@@ -80,5 +81,5 @@ def _coordinates(waypoint: Waypoint) -> list[float]:
     return [round(waypoint.lon, _DECIMALS), round(waypoint.lat, _DECIMALS), round(waypoint.height_m, 2)]
 
 
-def _feature(geometry: dict[str, Any], **properties: Any) -> dict[str, Any]:
+def feature(geometry: dict[str, Any], **properties: Any) -> dict[str, Any]:
     return {"type": "Feature", "geometry": geometry, "properties": properties}

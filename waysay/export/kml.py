@@ -36,7 +36,9 @@ def to_kml(sheet: Sheet) -> bytes:
     for phrase, places in sheet.places.items():
         folder, role = add(document, "Folder"), sheet.role(phrase)
         add(folder, "name", f"{phrase} ({role})")
-        for place, outline in zip(places, outlines(sheet, [place.geometry for place in places]), strict=True):
+        for place, outline in zip(
+            places, outlines(sheet.city, [place.geometry for place in places]), strict=True
+        ):
             _add_geometry(_placemark(folder, place.name or phrase, role), outline)
     return to_bytes(root)
 

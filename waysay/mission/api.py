@@ -46,9 +46,21 @@ def plan(
     encoder: str | None = None,
 ) -> Plan:
     """Return the shortest checked route that obeys a command, or raise a `Refusal` that says why not."""
+    session = open_session(city, vehicle=vehicle, profile=profile, zones=zones, model=model, encoder=encoder)
+    return session.plan(command, start=start, altitude_m=altitude_m, finish=finish)
+
+
+def open_session(
+    city: Map | None,
+    *,
+    vehicle: str | None,
+    profile: Profile | FilePath | None,
+    zones: Sequence[FilePath],
+    model: FilePath | None,
+    encoder: str | None,
+) -> Session:
     if not isinstance(profile, Profile):
         profile = load_profile(profile, vehicle=vehicle)
     elif vehicle not in (None, profile.vehicle):
         raise BadInput(f"The profile is for the vehicle {profile.vehicle!r}, not {vehicle!r}.")
-    session = Session(city, profile=profile, zones=zones, model=model, encoder=encoder)
-    return session.plan(command, start=start, altitude_m=altitude_m, finish=finish)
+    return Session(city, profile=profile, zones=zones, model=model, encoder=encoder)

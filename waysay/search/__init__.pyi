@@ -7,3 +7,4 @@ from .records import Find as Find
 from .records import HeatMap as HeatMap
 from .records import Move as Move
 from .records import Target as Target
+from .search import Search as Search

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,7 +28,7 @@ class Pose:
     pitch_deg: float = 0.0
     roll_deg: float = 0.0
 
-    @property
+    @cached_property
     def axes(self) -> np.ndarray:
         """The picture's right, its down and the line of sight, as rows of (east, north, up)."""
         heading, pitch, roll = map(math.radians, (self.heading_deg, self.pitch_deg, self.roll_deg))

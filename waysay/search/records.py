@@ -1,5 +1,6 @@
 """What goes into a search and what comes out of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,19 +9,22 @@ from shapely.geometry.base import BaseGeometry
 from waysay.landmarks import Place, Position
 from waysay.planner import Route, Task
 
+#: The places that each phrase of a hint means.
+Hints = Mapping[str, tuple[Place, ...]]
+
 
 @dataclass(frozen=True)
 class Target:
-    """What to find, and the hints. Each hint is the places that one phrase means.
+    """What to find, and the hints.
 
     The hints in `inside` and `near` are alternatives. A `count` of None is as many as there are.
     """
 
     phrase: str
     count: int | None = 1
-    inside: tuple[tuple[Place, ...], ...] = ()
-    near: tuple[tuple[Place, ...], ...] = ()
-    outside: tuple[tuple[Place, ...], ...] = ()
+    inside: Hints = field(default_factory=dict)
+    near: Hints = field(default_factory=dict)
+    outside: Hints = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,10 +66,14 @@ class Move:
 
 @dataclass(frozen=True)
 class Coverage:
-    """The ground that has and has not been seen, in the map's metres, and the share seen of each hint."""
+    """What has and has not been seen, in the map's metres.
+
+    The shares are of open ground: of all that the search takes in, and of that which each hint points to.
+    """
 
     seen: BaseGeometry
     unseen: BaseGeometry
+    open_ground_m2: float
     share: float
     hint_shares: dict[str, float]
 
