@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
+from typing import Any, TypeVar
 
 from tokenizers import Tokenizer
 
@@ -17,9 +18,10 @@ from waysay.trainer.generator.rendering import Example, render
 
 #: Token ids, their marks, and what the model should answer.
 Row = tuple[Sequence[int], Sequence[int], Sequence[int]]
+AnyRow = TypeVar("AnyRow", bound=tuple[Any, ...])
 TAGGING_TOKENS = 400
 TRANSLATING_TOKENS = 680
-_BATCHES_A_ROUND = 25
+BATCHES_A_ROUND = 25
 
 
 class Batches:
@@ -31,10 +33,10 @@ class Batches:
 
     def stream(self, seed: str, first_step: int) -> Iterator[tuple[list[Row], list[Row]]]:
         """Yield a batch to tag and a batch to translate for each step, the same wherever a run resumes."""
-        first_round, skip = divmod(first_step, _BATCHES_A_ROUND)
+        first_round, skip = divmod(first_step, BATCHES_A_ROUND)
         for number in count(first_round):
             rng = random.Random(f"{seed}/{number}")
-            tagging = self._round(_tagging, TAGGING_TOKENS, rng)
+            tagging = self._round(tagging_row, TAGGING_TOKENS, rng)
             translating = self._round(_translating, TRANSLATING_TOKENS, rng)
             yield from zip(tagging[skip:], translating[skip:], strict=True)
             skip = 0
@@ -42,25 +44,31 @@ class Batches:
     def _round(
         self, to_row: Callable[[Example, Words, random.Random], Row | None], tokens: int, rng: random.Random
     ) -> list[list[Row]]:
-        """Draw enough rows for a round, and batch those of like length so that little is padding."""
-        rows, total = [], 0
-        while total < tokens * _BATCHES_A_ROUND:
+        def draw() -> Row | None:
             draft = compose(rng) if rng.random() < self._generated else rng.choice(self._drafts)
             example = render(draft, self._phrases, rng)
-            row = to_row(example, Words(example.text, self._tokenizer), rng)
-            if row and len(row[0]) <= min(tokens, MAX_TOKENS):
-                rows.append(row)
-                total += len(row[0])
-        batches: list[list[Row]] = [[] for _ in range(_BATCHES_A_ROUND)]
-        filled = 0
-        for row in sorted(rows, key=lambda row: len(row[0])):
-            batches[filled * _BATCHES_A_ROUND // total].append(row)
-            filled += len(row[0])
-        rng.shuffle(batches)
-        return batches
+            return to_row(example, Words(example.text, self._tokenizer), rng)
+
+        return draw_round(draw, tokens, rng)
 
 
-def _spans(example: Example, words: Words) -> list[Span]:
+def draw_round(draw: Callable[[], AnyRow | None], tokens: int, rng: random.Random) -> list[list[AnyRow]]:
+    """Draw enough rows for a round, and batch those of like length so that little is padding."""
+    rows, total = [], 0
+    while total < tokens * BATCHES_A_ROUND:
+        if (row := draw()) and len(row[0]) <= min(tokens, MAX_TOKENS):
+            rows.append(row)
+            total += len(row[0])
+    batches: list[list[AnyRow]] = [[] for _ in range(BATCHES_A_ROUND)]
+    filled = 0
+    for row in sorted(rows, key=lambda row: len(row[0])):
+        batches[filled * BATCHES_A_ROUND // total].append(row)
+        filled += len(row[0])
+    rng.shuffle(batches)
+    return batches
+
+
+def word_spans(example: Example, words: Words) -> list[Span]:
     covered = [
         ([i for i, (first, last) in enumerate(words.bounds) if first < end and last > start], tag)
         for start, end, tag in example.spans
@@ -68,12 +76,12 @@ def _spans(example: Example, words: Words) -> list[Span]:
     return [Span(indexes[0], indexes[-1] + 1, tag) for indexes, tag in covered if indexes]
 
 
-def _tagging(example: Example, words: Words, rng: random.Random) -> Row | None:
+def tagging_row(example: Example, words: Words, rng: random.Random) -> Row | None:
     # Long commands repeat their places, so they teach the tagger little for what they cost.
     if not words or rng.random() > 45 / len(words.ids):
         return None
     tags = ["other"] * len(words)
-    for span in _spans(example, words):
+    for span in word_spans(example, words):
         tags[span.start : span.end] = [span.tag] + ["+" + span.tag] * (span.end - span.start - 1)
     answers = [-1] * len(words.ids)
     for token, tag in zip(words.firsts, tags, strict=True):
@@ -82,7 +90,7 @@ def _tagging(example: Example, words: Words, rng: random.Random) -> Row | None:
 
 
 def _translating(example: Example, words: Words, rng: random.Random) -> Row | None:
-    spans = [span for span in _spans(example, words) if span.tag != "unsupported"]
+    spans = [span for span in word_spans(example, words) if span.tag != "unsupported"]
     terms: Sequence[Term] = example.terms
     if spans and rng.random() < 0.025:
         # If the tagger misses a place, the translator must refuse rather than go on without it.
