@@ -28,6 +28,14 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
+def make_folder(folder: Path) -> None:
+    """Make a folder that a user named, and its parents, unless it is there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"Cannot make the folder {folder}: {error.strerror}.") from error
+
+
 def check_writable(path: Path) -> None:
     """Refuse a path that is plainly no place for a file, before any work is spent on its contents."""
     if path.is_dir():

@@ -14,24 +14,33 @@ _TITLE_LINES = 20
 Row = dict[str, str]
 
 
-def read_table(path: Path, headings: Collection[str]) -> list[tuple[int, Row]]:
-    """Return each row with its line number, keyed by lower-case column name.
-
-    The header is the first line that holds one of `headings`.
-    """
+def read_text(path: Path) -> str:
+    """Return a UTF-8 file's text."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise BadInput(f"{path} is over {MAX_BYTES // 10**6} MB. Split it.")
-        text = path.read_text(encoding="utf-8-sig")
-        return (
-            _json_lines(text, path)
-            if path.suffix.lower() in (".jsonl", ".ndjson")
-            else _csv(text, path, headings)
-        )
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def read_table(
+    path: Path, headings: Collection[str], needs: str = "the columns command and ltl"
+) -> list[tuple[int, Row]]:
+    """Return each row with its line number, keyed by lower-case column name.
+
+    The header is the first line that holds one of `headings`.
+    """
+    text = read_text(path)
+    csv.field_size_limit(MAX_BYTES)  # One pasted page must not make a whole file unreadable.
+    try:
+        return (
+            _json_lines(text, path)
+            if path.suffix.lower() in (".jsonl", ".ndjson")
+            else _csv(text, path, headings, needs)
+        )
     except csv.Error as error:
         raise BadInput(f"{path} is not valid CSV: {error}.") from error
 
@@ -60,7 +69,7 @@ def _json_lines(text: str, path: Path) -> list[tuple[int, Row]]:
     return rows
 
 
-def _csv(text: str, path: Path, headings: Collection[str]) -> list[tuple[int, Row]]:
+def _csv(text: str, path: Path, headings: Collection[str], needs: str) -> list[tuple[int, Row]]:
     for skipped, line in enumerate(text.split("\n", _TITLE_LINES)[:_TITLE_LINES]):
         for delimiter in ",;\t|":
             header = [
@@ -71,7 +80,7 @@ def _csv(text: str, path: Path, headings: Collection[str]) -> list[tuple[int, Ro
                 return _rows(
                     text.split("\n", skipped + 1)[skipped + 1 :], skipped + 1, header, delimiter, path
                 )
-    raise BadInput(f"{path} has no header row. It needs the columns command and ltl.")
+    raise BadInput(f"{path} has no header row. It needs {needs}.")
 
 
 def _rows(

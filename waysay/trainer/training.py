@@ -1,7 +1,7 @@
 """The training loop: seeded, resumable, and on as many processes as accelerate is given."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,13 @@ import torch
 from accelerate import Accelerator
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
 from torch.nn.utils.rnn import pad_sequence
 
-from waysay._files import replacing
+from waysay._files import make_folder, replacing
 from waysay.errors import BadInput
 from waysay.trainer import weights
-from waysay.trainer.batches import Batches, Row
+from waysay.trainer.batches import Batches
 from waysay.trainer.generator.composer import Draft
 from waysay.trainer.generator.phrases import Phrases
 from waysay.trainer.network import CopyModel
@@ -27,6 +28,13 @@ _CHECKPOINT_EVERY = 100
 _NEW_LAYER_FACTOR = 5
 # The rate is level until this share of the steps is left, so a run can be lengthened before then.
 _DECAY_SHARE = 0.45
+
+#: Rows of the model's inputs, each with what it should answer.
+Rows = Sequence[tuple[Any, ...]]
+#: Takes the tokenizer, a seed and the first step, and yields each step's rows to tag and to translate.
+Stream = Callable[[Tokenizer, str, int], Iterator[tuple[Rows, Rows]]]
+#: Takes each step's number, and its tagging and translating losses for each command.
+Report = Callable[[int, float, float], None]
 
 
 @dataclass(frozen=True)
@@ -45,35 +53,42 @@ def train(
     drafts: Sequence[Draft],
     phrases: Phrases,
     folder: Path,
-    report: Callable[[int, float, float], None] = lambda *_: None,
+    report: Report = lambda *_: None,
 ) -> bool:
-    """Train into a folder, going on from its checkpoint if it has one. Return whether this process wrote it.
+    """Train on commands with their formulas, as `fit` does. Return whether this process wrote the model."""
 
-    `report` gets each step's number, and its tagging and translating losses for each command.
+    def stream(tokenizer: Tokenizer, seed: str, first_step: int) -> Iterator[tuple[Rows, Rows]]:
+        return Batches(drafts, phrases, tokenizer, recipe.generated).stream(seed, first_step)
+
+    return fit(recipe, stream, {"commands": len(drafts)}, folder, report) is not None
+
+
+def fit(
+    recipe: Recipe, stream: Stream, data: dict[str, Any], folder: Path, report: Report
+) -> tuple[CopyModel, Tokenizer] | None:
+    """Train into a folder, going on from its checkpoint if it has one. `data` says what the stream holds.
+
+    Only the process that wrote the model returns it.
     """
     accelerator = Accelerator(cpu=not torch.cuda.is_available())
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise BadInput(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    make_folder(folder)
     torch.manual_seed(recipe.seed)
     model, tokenizer = weights.load(recipe.start)
     model.to(accelerator.device).train()
     optimizer = _optimizer(model)
-    identity = {**asdict(recipe), "steps": None, "commands": len(drafts)}
+    identity = {**asdict(recipe), "steps": None, **data}
     done = _resume(folder / CHECKPOINT, model, optimizer, identity)
     wrapped = accelerator.prepare(model)
 
-    seed = f"{recipe.seed}/{accelerator.process_index}"
-    stream = Batches(drafts, phrases, tokenizer, recipe.generated).stream(seed, done)
-    for step, batches in zip(range(done, recipe.steps), stream, strict=False):
+    remaining = stream(tokenizer, f"{recipe.seed}/{accelerator.process_index}", done)
+    for step, batches in zip(range(done, recipe.steps), remaining, strict=False):
         torch.manual_seed(recipe.seed * 1_000_003 + step)
         share = min(
             1, (step + 1) / min(100, recipe.steps / 10), (recipe.steps - step) / (_DECAY_SHARE * recipe.steps)
         )
         for group in optimizer.param_groups:
             group["lr"] = recipe.learning_rate * group["factor"] * share
-        losses = wrapped(*(_tensors(rows, accelerator.device) for rows in batches))
+        losses = wrapped(*(tensors_of(rows, accelerator.device) for rows in batches))
         accelerator.backward(sum(losses) / 25)
         torch.nn.utils.clip_grad_norm_(model.tagger.parameters(), 5.0)
         torch.nn.utils.clip_grad_norm_([*model.reader.parameters(), *model.decoder.parameters()], 5.0)
@@ -85,9 +100,9 @@ def train(
                 _checkpoint(folder / CHECKPOINT, model, optimizer, identity, step + 1)
     if accelerator.is_main_process:
         start = Path(recipe.start).name if Path(recipe.start).exists() else recipe.start
-        weights.export(model, tokenizer, folder, {**asdict(recipe), "start": start, "commands": len(drafts)})
+        weights.export(model, tokenizer, folder, {**asdict(recipe), "start": start, **data})
     accelerator.end_training()
-    return accelerator.is_main_process
+    return (model, tokenizer) if accelerator.is_main_process else None
 
 
 def _optimizer(model: CopyModel) -> torch.optim.AdamW:
@@ -98,7 +113,8 @@ def _optimizer(model: CopyModel) -> torch.optim.AdamW:
     return torch.optim.AdamW(settings, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
 
 
-def _tensors(rows: Sequence[Row], device: torch.device) -> tuple[torch.Tensor, ...]:
+def tensors_of(rows: Rows, device: torch.device | str) -> tuple[torch.Tensor, ...]:
+    """Return each column of some rows, padded with -1."""
     return tuple(
         pad_sequence([torch.tensor(cell) for cell in column], batch_first=True, padding_value=-1).to(device)
         for column in zip(*rows, strict=True)

@@ -32,13 +32,17 @@ def summarise(corpus: str, verdicts: Sequence[Verdict]) -> dict[str, Any]:
     }
 
 
+def interval(right: int, rows: int) -> list[float]:
+    """Return the 95% Wilson interval of an accuracy."""
+    return [round(float(edge), 4) for edge in binomtest(right, rows).proportion_ci(method="wilson")]
+
+
 def _figures(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     outcomes = Counter(verdict.outcome for verdict in verdicts)
-    interval = binomtest(outcomes["right"], len(verdicts)).proportion_ci(method="wilson")
     return {
         "rows": len(verdicts),
         "accuracy": round(outcomes["right"] / len(verdicts), 4),
-        "interval": [round(float(edge), 4) for edge in interval],
+        "interval": interval(outcomes["right"], len(verdicts)),
         **{outcome: outcomes[outcome] for outcome in ("right", "refused", "wrong")},
     }
 
@@ -74,9 +78,9 @@ def _table(summary: dict[str, Any]) -> Iterator[list[str]]:
     yield [summary["corpus"], *_COLUMNS]
     groups = [("all", summary), *((f"city: {k}", v) for k, v in summary["cities"].items())]
     for name, figures in groups + [(f"pattern: {k}", v) for k, v in summary["patterns"].items()]:
-        interval = "{:.1%} to {:.1%}".format(*figures["interval"])
+        edges = "{:.1%} to {:.1%}".format(*figures["interval"])
         counts = [str(figures[key]) for key in ("refused", "wrong")]
-        yield [name, str(figures["rows"]), f"{figures['accuracy']:.1%}", interval, *counts]
+        yield [name, str(figures["rows"]), f"{figures['accuracy']:.1%}", edges, *counts]
 
 
 def _faults(summary: dict[str, Any]) -> str:
@@ -86,10 +90,13 @@ def _faults(summary: dict[str, Any]) -> str:
 
 def as_lines(summary: dict[str, Any]) -> list[str]:
     """Return a summary as a table for a terminal."""
-    rows = list(_table(summary))
+    return [*aligned(list(_table(summary))), _faults(summary)]
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return rows of cells as lines, with their columns lined up."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
-    return [*lines, _faults(summary)]
+    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
 
 
 def as_html(summaries: Sequence[dict[str, Any]]) -> str:
