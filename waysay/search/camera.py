@@ -55,6 +55,8 @@ class Camera:
     range_m: float = 80.0
     #: How far the lens is above a vehicle's own height, which for a ground robot is zero.
     mount_m: float = 0.0
+    #: Whether it can face any way while the vehicle stays put. On a robot that steers like a car it cannot.
+    pans: bool = True
 
     def __post_init__(self) -> None:
         for what, value, least, most in (

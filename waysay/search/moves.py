@@ -72,7 +72,7 @@ class Mover:
             return None
         return self._plan("errand", self._now(finish="hold", wait_s=self.task.wait_s), formula, self.position)
 
-    def look(self, goal: Position, heading_deg: float) -> Move:
+    def look(self, goal: Position, heading_deg: float | None) -> Move:
         move = self._plan("look", self._now(finish="hold"), self._rules, self.position, goal)
         return replace(move, heading_deg=heading_deg)
 

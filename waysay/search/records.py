@@ -60,7 +60,7 @@ class Move:
     purpose: str
     route: Route
     task: Task
-    #: The way to face on arrival, for one more frame.
+    #: The way to face on arrival, for one more frame. A route of no length is a turn on the spot.
     heading_deg: float | None = None
 
 

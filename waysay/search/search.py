@@ -12,11 +12,12 @@ from waysay.planner import NO_ZONES, Task, Zones
 from waysay.profile import Profile
 from waysay.search.belief import Spot
 from waysay.search.camera import Camera, Pose, default_camera
-from waysay.search.lookout import LOOK_S, TURN_DEG_PER_S, Declaration, Look, Lookout, ground_reach_m
+from waysay.search.lookout import LOOK_S, TURN_DEG_PER_S, Declaration, Look, Lookout
 from waysay.search.moves import Mover
 from waysay.search.pomcp import worth_of_declaring
 from waysay.search.records import Coverage, Detection, Find, HeatMap, Move, Target
 from waysay.search.scene import scene_for
+from waysay.search.sights import ground_reach_m
 from waysay.search.survey import Survey
 from waysay.search.viewpoints import OnTheGround, Viewpoints, in_the_air, spacing_for
 
@@ -24,10 +25,11 @@ MOST_TARGETS, MOST_OF_A_KIND = 8, 100
 # At this confidence no further look could be worth its time, so there is nothing to plan.
 _SURE = 0.99
 _WORTH_TURNING_BACK = 0.3
-_AIRBORNE_M = 1.0
+_AIRBORNE_M, _SAME_POINT_M = 1.0, 0.1
 _MOST_REFUSALS = 12
 _LONGEST_LOOK_S = 180 / TURN_DEG_PER_S + LOOK_S
 _ALL_FOUND, _NOTHING_LEFT = "everything was found", "there is nowhere left worth a look"
+_NO_ROUTE = "no route leads to the places left to search"
 
 
 class Search:
@@ -90,6 +92,9 @@ class Search:
             size = f"{self.scene.width_m / 1000:.1f} by {self.scene.depth_m / 1000:.1f} km"
             self.notes.append(f"The map is too large to search, so only {size} of it is taken in.")
         self._move: Move | None = None
+        self._look: Look | None = None
+        #: The spots worth checking, now and when the move under way was chosen.
+        self._leads: set[Spot] = set()
         self._weighed: set[Spot] = set()
         self._finish_s = math.inf
         self._finished = False
@@ -130,16 +135,13 @@ class Search:
         eye = np.array([*self.scene.city.projection.to_xy(pose.position), pose.height_m])
         self.survey.see(pose, eye, detections)
         if abs(pose.height_m - self.height_m) < self._spacing_m:
-            self.lookout.spend(eye[:2], pose.heading_deg, self._spacing_m / 4)
+            self.lookout.sights.spend(eye[:2], self._spacing_m / 4, pose.heading_deg)
         doubtful = self._declare(lambda chance: chance >= _SURE)
-        passed = [
-            spot
-            for chance, spot in doubtful
-            if chance >= _WORTH_TURNING_BACK and spot not in self._weighed
-            if not self.camera.frames(pose, np.array([[*spot.xy, 0]]) - eye)[0]
-        ]
-        looking = self._move is not None and self._move.purpose == "look"
-        self.should_stop = looking and (self.complete or bool(passed))
+        self._leads = {spot for chance, spot in doubtful if chance >= _WORTH_TURNING_BACK}
+        # While a new lead is in the picture, carrying on is the quickest way to see more of it.
+        leads = np.reshape([[*spot.xy, 0] for spot in self._leads - self._weighed], (-1, 3))
+        passed = not self.camera.frames(pose, leads - eye).all()
+        self.should_stop = self._look is not None and (self.complete or passed)
 
     def next_move(
         self,
@@ -158,46 +160,42 @@ class Search:
             return None
         height_m = pose.height_m - self.camera.mount_m
         airborne_m = height_m if self.profile.flies and height_m >= _AIRBORNE_M else None
-        self._arrive(pose.position, airborne_m, history)
+        self._mover.arrive(self._move, pose.position, airborne_m, history)
+        xy = np.array(self.scene.city.projection.to_xy(pose.position))
+        look, self._look = self._look, None
+        if look and math.dist(look.xy, xy) < self._spacing_m / 2:
+            # Even if the vehicle could not turn, or took no frame, sending it there again would not help.
+            self.lookout.sights.spend(look.xy, _SAME_POINT_M, look.heading_deg)
         battery_s = self.profile.usable_s - elapsed_s if battery_s is None else battery_s
-        move = None if self.ending else self._mover.errand() or self._look(pose, elapsed_s, battery_s)
+        move = (
+            None if self.ending else self._mover.errand() or self._next_look(xy, pose, elapsed_s, battery_s)
+        )
         if move is None:
-            move, self._finished = self._mover.finish(), True
-            if not move.route.length_m and not (move.route.lands and airborne_m):
-                move = None
+            self._finished, landed = True, self.profile.flies and airborne_m is None
+            finish = None if landed else self._mover.finish()
+            move = finish if finish and (finish.route.length_m or finish.route.lands) else None
         self._move, self.should_stop = move, False
         return move
 
-    def _arrive(
-        self, position: Position, airborne_m: float | None, history: Sequence[frozenset[str]] | None
-    ) -> None:
-        move, self._move = self._move, None
-        self._mover.arrive(move, position, airborne_m, history)
-        if move and move.purpose == "look":
-            end = np.array([move.route.waypoints[-1].x, move.route.waypoints[-1].y])
-            if math.dist(end, self.scene.city.projection.to_xy(position)) < self._spacing_m / 2:
-                # Even if it could not turn, or took no frame, sending it here again would not help.
-                self.lookout.spend(end, move.heading_deg, self._spacing_m / 4)
-
-    def _look(self, pose: Pose, elapsed_s: float, battery_s: float) -> Move | None:
+    def _next_look(self, xy: np.ndarray, pose: Pose, elapsed_s: float, battery_s: float) -> Move | None:
         """Return the move to the next viewpoint, or else end the search."""
-        projection, refusals = self.scene.city.projection, 0
-        xy = np.array(projection.to_xy(pose.position))
-        allowed = self._reachable & self._mover.allowed(self.lookout.viewpoints.points)
-        while not self.complete:
-            action = self.lookout.decide(xy, pose.heading_deg, allowed) if refusals < _MOST_REFUSALS else None
+        allowed, refusals = self._reachable & self._mover.allowed(self.lookout.viewpoints.points), 0
+        while not self.complete and refusals < _MOST_REFUSALS:
+            action = self.lookout.decide(xy, pose.heading_deg, allowed)
+            if action is None:
+                break
             if isinstance(action, Declaration):
                 self.survey.declare(action.belief, action.spot, action.confidence)
-            elif isinstance(action, Look):
-                with suppress(Impossible):
-                    move = self._mover.look(projection.to_position(*action.xy), action.heading_deg)
-                    return move if self._fits(move, elapsed_s, battery_s) else None
-                self.lookout.spend(action.xy, None, self._spacing_m)
-                refusals += 1
-            else:
-                self.stop("no route leads to the places left to search" if refusals else _NOTHING_LEFT)
-                return None
-        self.stop(_ALL_FOUND)
+                continue
+            stays = math.dist(action.xy, xy) <= self.profile.acceptance_m
+            goal = pose.position if stays else self.scene.city.projection.to_position(*action.xy)
+            with suppress(Impossible):
+                move = self._mover.look(goal, action.heading_deg if self.camera.pans else None)
+                self._look = action if self._fits(move, elapsed_s, battery_s) else None
+                return move if self._look else None
+            self.lookout.sights.spend(action.xy, self._spacing_m)
+            refusals += 1
+        self.stop(_ALL_FOUND if self.complete else _NO_ROUTE if refusals else _NOTHING_LEFT)
         return None
 
     def _fits(self, move: Move, elapsed_s: float, battery_s: float) -> bool:
@@ -215,7 +213,7 @@ class Search:
         elif elapsed_s + duration_s > self.time_limit_s:
             self.stop("the time limit was reached")
         self._finish_s = finish_s
-        self._weighed = {spot for belief in self.survey.beliefs for spot in belief.spots}
+        self._weighed = self._leads
         return self.ending is None
 
     def _declare(self, is_enough: Callable[[float], bool]) -> list[tuple[float, Spot]]:

@@ -144,14 +144,14 @@ def _frames(move: Move, search: Search, pose: Pose) -> Iterator[tuple[float, Pos
     route, camera, heading_deg = move.route, search.camera, pose.heading_deg
     first = route.waypoints[0]
     climb_s = max(first.height_m + camera.mount_m - pose.height_m, 0) / search.profile.climb_mps
-    if not route.length_m:
-        climb_s = route.duration_s
+    duration_s = route.duration_s if route.length_m or route.lands else climb_s
+    climb_s = climb_s if route.length_m else duration_s
     yield climb_s, camera.pose(first.position, first.height_m, heading_deg), True
     for share, xy, heading_deg, is_turn in _along(route):
         pose = camera.pose(search.scene.city.projection.to_position(*xy), first.height_m, heading_deg)
-        yield climb_s + share * (route.duration_s - climb_s), pose, is_turn
+        yield climb_s + share * (duration_s - climb_s), pose, is_turn
     if move.heading_deg is not None:
-        after_s = route.duration_s + float(turning_s(heading_deg, move.heading_deg)) + LOOK_S
+        after_s = duration_s + float(turning_s(heading_deg, move.heading_deg)) + LOOK_S
         yield after_s, camera.pose(route.waypoints[-1].position, first.height_m, move.heading_deg), False
 
 
