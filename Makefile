@@ -25,5 +25,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet "$(TORCH)" --editable ".[dev,speech,train]"
+	$(BIN)/pip install --quiet "$(TORCH)" --editable ".[dev,speech,train,vision]"
 	touch $@
