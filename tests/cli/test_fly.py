@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.vehicle.rig import PAD, town
+from tests.vehicle.rig import PAD, at, town
 from waysay.vehicle.autopilots import ARDUCOPTER, PX4_ROVER, Mode
 from waysay.vehicle.sim import Simulator
 
@@ -70,3 +70,22 @@ def test_ctrl_c_holds_the_vehicle(site):
 def test_a_bad_connection_is_one_line(run, site, arguments, status):
     done = run("fly", "go to the bank", *site, *arguments)
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (status, "", 1)
+
+
+def test_find_searches_with_a_vehicle_on_a_link_and_keeps_what_it_found(run, site, tmp_path):
+    car = at(-95, 55)
+    options = ("--hide", f"red car@{car}", "--flat-ground", "--yes", "--json", "-o", "finds.geojson")
+    with Simulator(ARDUCOPTER, PAD) as sim:
+        done = run("find", "find the red car near the school", *site, "--connect", sim.url, *options)
+        assert (done.returncode, sim.craft.armed) == (0, False), done.stderr
+    result = json.loads(done.stdout)
+    assert result["finds"][0]["position"] == pytest.approx([car.lon, car.lat], abs=1e-4)
+    assert result["elapsed_s"] > 30 and result["track"][-1][:2] == pytest.approx([PAD.lon, PAD.lat], abs=1e-5)
+    assert (tmp_path / "finds.geojson").exists()
+
+
+def test_the_prompt_refuses_a_search_with_no_camera_and_does_not_take_it_for_a_rule(run, site):
+    with Simulator(PX4_ROVER, PAD) as sim:
+        done = run("fly", *site, "--connect", sim.url, "--yes", stdin="find a bike near the school\nrules\n")
+        assert (done.returncode, sim.craft.armed) == (1, False)
+    assert "--frames" in done.stderr and "no standing rules" in done.stderr

@@ -50,8 +50,11 @@ def town():
 
 
 @contextmanager
-def console(map_file, *, sim=False, start=PAD, vehicle="drone", speedup=20, patience=None):
-    """Serve a desk in this process. It is given `url`, and `simulator` if it has one."""
+def console(map_file, *, sim=False, start=PAD, vehicle="drone", speedup=20, patience=None, seeing=None):
+    """Serve a desk in this process. It is given `url`, and `simulator` if it has one.
+
+    `seeing` is given the map and the built-in vehicle, and returns what to search with.
+    """
     city, profile = load_map(map_file), load_profile(vehicle=vehicle)
     open_session = partial(Session, city, profile=profile)
     with ExitStack() as stack:
@@ -59,7 +62,9 @@ def console(map_file, *, sim=False, start=PAD, vehicle="drone", speedup=20, pati
             autopilot = AUTOPILOTS[Firmware.ARDUPILOT, profile.flies]
             simulator = stack.enter_context(Simulator(autopilot, start, city=city, speedup=speedup))
             craft = Vehicle(stack.enter_context(Link(simulator.url, patience=patience)))
-            desk = FlyingDesk(open_session, craft, Defaults(), simulator=simulator)
+            desk = FlyingDesk(
+                open_session, craft, Defaults(seeing=seeing and seeing(city, simulator)), simulator=simulator
+            )
             desk.simulator = simulator
         else:
             desk = PlanningDesk(open_session, start, Defaults())

@@ -8,6 +8,9 @@ from contextlib import contextmanager
 import pytest
 
 from tests.console.rig import CHROMIUM, MARKUP, PATIENCE_S, chromium, console, speak
+from tests.landmarks.scenes import lon_lat
+from tests.vehicle.searches import Terms, red_car
+from waysay.landmarks import Position
 from waysay.speech import Listener
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -171,3 +174,35 @@ def test_a_page_says_when_waysay_has_gone(browser, town_file):
             expect(page.locator("#map-name")).to_have_text("town.osm")
             expect(page.locator("#offline")).to_be_hidden()
         expect(page.locator("#offline")).to_be_visible()
+
+
+def test_a_search_shows_its_belief_obeys_the_buttons_and_teaches_its_find(browser, town_file):
+    def seeing(_city, simulator):
+        eyes = red_car(Position(*lon_lat(-195, 140)[::-1]))
+        eyes.frames.craft = simulator.craft
+        return eyes
+
+    with console(town_file, sim=True, seeing=seeing) as desk, opened(browser, desk.url) as page:
+        desk.session.parser = Terms()
+        give(page, "red car near library")
+        expect(page.locator("#question")).to_contain_text("It will search for up to")
+        button(page, "Arm and go").click()
+        expect(page.locator("#heat")).to_have_attribute("href", re.compile(r"\.png$"))
+        prior = page.locator("#heat").get_attribute("href")
+        button(page, "Pause").click()
+        expect(page.locator("#phase")).to_have_text("holding")
+        button(page, "Resume").click()
+
+        expect(page.locator("#search-state")).to_have_text("Search over: 1 found")
+        expect(page.locator("#heat")).not_to_have_attribute("href", prior)
+        expect(page.locator("#finds img")).not_to_have_js_property("naturalWidth", 0)
+        expect(page.locator("#search-lines")).to_contain_text("of the open ground near")
+        page.get_by_label("Name for find 1").fill("the getaway car")
+        page.keyboard.press("Enter")
+        expect(page.locator("#taught")).to_contain_text("the getaway car")
+        taught_at = desk.city.projection.to_position(*desk.city.taught[0].geometry.coords[0])
+        assert (taught_at.lon, taught_at.lat) == pytest.approx(lon_lat(-195, 140), abs=3e-5)
+
+        button(page, "Return").click()
+        button(page, "Go").click()
+        expect(page.locator("#phase")).to_have_text("disarmed")

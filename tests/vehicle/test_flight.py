@@ -6,7 +6,7 @@ import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
 from tests.landmarks.test_terrain import hill_m, write_hill
-from tests.vehicle.rig import DRONE, PAD, QUICK, simulated
+from tests.vehicle.rig import DRONE, PAD, QUICK, simulated, town
 from waysay.landmarks import load_map
 from waysay.vehicle.autopilots import ARDUCOPTER, ARDUROVER, AUTOPILOTS, PX4_COPTER, Mode
 from waysay.vehicle.flight import Phase
@@ -159,6 +159,26 @@ def test_land_descends_on_the_spot(autopilot, city):
         say(TO_THE_BANK)
         rig.wait(lambda: rig.heard("Landed"))
         assert not sim.craft.armed and 20 < rig.from_pad_m < 45 and not rig.heard("Standing back")
+
+
+def test_land_over_a_roof_holds_instead_until_it_is_said_again(tmp_path):
+    scene = town()
+    scene.node(-25, 217, amenity="bank", name="depot")
+    city = load_map(scene.save(tmp_path / "town.osm"))
+    with simulated(ARDUCOPTER, city, height_m=90) as (sim, rig), rig.at_the_prompt() as say:
+        rig.when(lambda: rig.from_pad_m > 120, lambda: (say("stop"), say("land")))
+        say('F "depot"')
+        rig.wait(lambda: rig.outcomes and sim.craft.mode == Mode.HOLD)
+        assert "shows tower (70 m) below" in str(rig.outcomes[0].error)
+        say("land")
+        rig.wait(lambda: sim.craft.mode == Mode.LAND)
+
+
+def test_every_briefing_says_what_the_failsafes_will_do(city):
+    with simulated(ARDUCOPTER, city, yes=False) as (_, rig):
+        rig.fly(TO_THE_BANK, "no")
+        rig.fly(TO_THE_BANK, "no")
+    assert sum("will NOT enforce its fence" in line for line in rig.said) == 2
 
 
 def test_a_waiting_drone_goes_home_when_it_has_only_the_battery_for_that(city):

@@ -10,12 +10,14 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from waysay.cli import output
+from waysay.cli import find, output
 from waysay.errors import Ambiguous, BadInput, Refusal, VehicleFault
 from waysay.landmarks import Map
 from waysay.mission import Plan, Session
 from waysay.mission.interpreter import SessionInterpreter
+from waysay.mission.seeing import Seeing, findings_of, keep
 from waysay.vehicle.control import Vehicle
 from waysay.vehicle.conversation import Conversation
 from waysay.vehicle.dispatch import Dispatcher
@@ -23,6 +25,9 @@ from waysay.vehicle.flight import Flight
 from waysay.vehicle.log import FlightLog
 from waysay.vehicle.orders import Outcome
 from waysay.vehicle.prompt import Prompt
+
+if TYPE_CHECKING:
+    from waysay.mission.findings import Findings
 
 _INTERRUPTED = 130
 _SAVE_EVERY_S = 5
@@ -34,8 +39,16 @@ class Cockpit:
     So a blocked terminal cannot stall the link, and a busy planner cannot delay a stop.
     """
 
-    def __init__(self, vehicle: Vehicle, city: Map, log_dir: Path | None, *, as_json: bool):
-        self._as_json = as_json
+    def __init__(
+        self,
+        vehicle: Vehicle,
+        city: Map,
+        log_dir: Path | None,
+        *,
+        as_json: bool,
+        tell_finds: Callable[["Findings"], None] | None = None,
+    ):
+        self._as_json, self._tell_finds = as_json, tell_finds or partial(find.report, as_json=as_json)
         self._printing: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._flight = Flight(vehicle, city, FlightLog(city, log_dir), self._note)
         self._conversation = Conversation(
@@ -59,16 +72,23 @@ class Cockpit:
         session: Session,
         command: str | None,
         *,
-        is_ltl: bool,
         altitude_m: float | None,
         finish: str | None,
         yes: bool,
-        upload_only: bool,
+        seeing: Seeing | None,
+        is_ltl: bool = False,
+        is_search: bool = False,
+        upload_only: bool = False,
     ) -> int:
         """Carry out a command, or serve the prompt, and return the exit status."""
         conversation = self._conversation
         interpreter = SessionInterpreter(
-            session, altitude_m=altitude_m, finish=finish, ltl=command if is_ltl else None
+            session,
+            altitude_m=altitude_m,
+            finish=finish,
+            ltl=command if is_ltl else None,
+            search=command if is_search else None,
+            seeing=seeing,
         )
         holds = command is None and not upload_only
         dispatcher = Dispatcher(
@@ -130,7 +150,9 @@ class Cockpit:
     def _report(self, session: Session, outcome: Outcome) -> None:
         error = outcome.error
         result = error.to_json(outcome.command) if isinstance(error, Refusal) else None
-        if outcome.order and outcome.route:
+        if findings := findings_of(outcome):
+            self._printing.put(partial(self._hand_over, findings))
+        elif outcome.order and outcome.route:
             plan = Plan(
                 outcome.order.source, outcome.order.task(), outcome.route, session.city, session.profile
             )
@@ -145,6 +167,15 @@ class Cockpit:
                 self._note(str(error))
         if result and self._as_json:
             self._printing.put(partial(output.say_json, result))
+
+    def _hand_over(self, findings: "Findings") -> None:
+        output.note(keep(findings, self._flight.log))
+        try:
+            self._tell_finds(findings)
+        except BadInput as error:
+            # The vehicle may still be out.
+            self._status = max(self._status, error.exit_status)
+            output.note(str(error))
 
 
 def _summary(outcome: Outcome) -> str:

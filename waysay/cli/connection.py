@@ -1,5 +1,7 @@
 """Connecting to a vehicle, real or built in, as the options say."""
 
+import math
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -32,6 +34,11 @@ SimSpeed = Annotated[
     float | None,
     Option("--sim-speed", min=1, metavar="TIMES", help="How much faster than real time it may run."),
 ]
+
+
+def speedup(sim_speed: float | None) -> float:
+    """Run the built-in vehicle in real time for someone at a terminal, and otherwise flat out."""
+    return sim_speed or (1 if sys.stderr.isatty() else math.inf)
 
 
 @contextmanager

@@ -3,12 +3,13 @@
 import signal
 import threading
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from waysay.cli import connection, hearing, options, output
+from waysay.cli import connection, hearing, options, output, seeing
 from waysay.cli.fly import LogFolder
 from waysay.errors import BadInput
 
@@ -38,6 +39,15 @@ def console(
     terrain: options.TerrainFile = None,
     zones: options.Zones = None,
     profile: options.ProfileFile = None,
+    frames: seeing.Frames = None,
+    detector: seeing.Detector = None,
+    camera_fov: seeing.CameraFov = None,
+    camera_pitch: seeing.CameraPitch = None,
+    camera_range: seeing.CameraRange = None,
+    camera_fixed: seeing.CameraFixed = False,
+    time_limit: seeing.TimeLimit = None,
+    hide: seeing.Hide = None,
+    seed: seeing.Seed = 0,
     model: options.Model = None,
     encoder: options.Encoder = None,
     system: connection.System = None,
@@ -65,6 +75,17 @@ def console(
         defaults = Defaults(altitude, finish, flat_ground)
         desk: Desk
         if sim or connect is not None:
+            eyes = seeing.opened(
+                sim=sim,
+                frames=frames,
+                detector=detector,
+                hide=hide,
+                seed=seed,
+                time_limit_s=time_limit,
+                camera=(camera_fov, camera_pitch, camera_range),
+                fixed=camera_fixed,
+            )
+            defaults = replace(defaults, seeing=stack.enter_context(eyes))
             link = connection.connected(
                 city,
                 connect=connect,

@@ -1,48 +1,20 @@
 """`waysay find`."""
 
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from waysay.cli import connection, hearing, options, output
+from waysay.cli import connection, hearing, options, output, seeing
+from waysay.cli.fly import LogFolder, Yes
 from waysay.errors import BadInput, Refusal
 
 if TYPE_CHECKING:
-    from waysay.landmarks import Position
     from waysay.mission.findings import Findings
-    from waysay.profile import Profile
-    from waysay.search import Camera
 
 Command = Annotated[str | None, Argument(metavar="[COMMAND]", help="What to find, and where it may be.")]
-Hide = Annotated[
-    list[str] | None,
-    Option(
-        "--hide",
-        metavar="WORDS@LAT,LON",
-        help="With --sim, an object to find. May be repeated. Default: where the command says.",
-    ),
-]
-Seed = Annotated[int, Option("--seed", min=0, metavar="N", help="The same seed repeats a simulated search.")]
-TimeLimit = Annotated[
-    float | None,
-    Option("--time-limit", metavar="SECONDS", help="How long to search. Default: as the battery allows."),
-]
-CameraFov = Annotated[
-    float | None, Option("--camera-fov", metavar="DEGREES", help="From side to side. Default: 70.")
-]
-CameraPitch = Annotated[
-    float | None,
-    Option("--camera-pitch", metavar="DEGREES", help="-90 is down. Default: -60, or 0 on the ground."),
-]
-CameraRange = Annotated[
-    float | None,
-    Option(
-        "--camera-range", metavar="METRES", help="How far it can detect. Default: 80, or 40 on the ground."
-    ),
-]
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write the finds and the coverage: .geojson.")
 ]
@@ -51,10 +23,14 @@ Teach = Annotated[str | None, Option("--teach", metavar="NAME", help="Teach what
 
 def find(
     command: Command = None,
+    connect: connection.Connect = None,
     sim: connection.Sim = False,
-    hide: Hide = None,
-    seed: Seed = 0,
-    time_limit: TimeLimit = None,
+    frames: seeing.Frames = None,
+    detector: seeing.Detector = None,
+    yes: Yes = False,
+    hide: seeing.Hide = None,
+    seed: seeing.Seed = 0,
+    time_limit: seeing.TimeLimit = None,
     path: Output = None,
     teach: Teach = None,
     map_file: options.MapFile = None,
@@ -66,25 +42,30 @@ def find(
     terrain: options.TerrainFile = None,
     zones: options.Zones = None,
     profile: options.ProfileFile = None,
-    camera_fov: CameraFov = None,
-    camera_pitch: CameraPitch = None,
-    camera_range: CameraRange = None,
+    camera_fov: seeing.CameraFov = None,
+    camera_pitch: seeing.CameraPitch = None,
+    camera_range: seeing.CameraRange = None,
+    camera_fixed: seeing.CameraFixed = False,
     audio: hearing.AudioFile = None,
     mic: hearing.Mic = False,
     speech_model: hearing.SpeechModel = None,
     model: options.Model = None,
     encoder: options.Encoder = None,
+    system: connection.System = None,
+    log_dir: LogFolder = None,
     as_json: options.Json = False,
 ) -> None:
     """Search for something that is not on the map, such as "the red car near the library"."""
-    if not sim:
-        raise BadInput("Give --sim for the built-in vehicle.")
+    if sim == (connect is not None):
+        raise BadInput("Give either --connect URL for a vehicle, or --sim for the built-in one.")
+    if connect is not None and frames is None and not hide:
+        raise BadInput("A real vehicle needs pictures to search in. Give --frames with its camera.")
     is_spoken = hearing.is_spoken(command, audio, mic)
 
     from waysay.mission.findings import check_output
     from waysay.mission.searches import begin, rehearse
 
-    hidden = hidden_from(hide)
+    hidden = seeing.hidden_from(hide)
     if path is not None:
         check_output(path)
     session = options.open_session(
@@ -101,6 +82,46 @@ def find(
         command = hearing.hear(audio, session.city, session.locate(start), speech_model, as_json)
     if command is None:
         raise BadInput('Say what to find, in quotes, as in "find a red car near the library".')
+    if connect is not None or frames is not None or detector is not None:
+        from waysay.cli.cockpit import Cockpit
+        from waysay.mission import Session
+
+        eyes = seeing.opened(
+            sim=sim,
+            frames=frames,
+            detector=detector,
+            hide=hide,
+            seed=seed,
+            time_limit_s=time_limit,
+            camera=(camera_fov, camera_pitch, camera_range),
+            fixed=camera_fixed,
+        )
+        link = connection.connected(
+            session.city,
+            connect=connect,
+            start=start,
+            vehicle=vehicle,
+            profile=profile,
+            zones=zones,
+            flat_ground=flat_ground,
+            system=system,
+            speedup=connection.speedup(None),
+        )
+        with eyes as sight, link as (craft, settings, _):
+            tell = partial(report, path=path, teach=teach, as_json=as_json)
+            cockpit = Cockpit(craft, session.city, log_dir, as_json=as_json, tell_finds=tell)
+            session = Session(
+                session.city,
+                profile=settings,
+                zones=zones or (),
+                model=model,
+                encoder=encoder,
+                ask=cockpit.choose,
+            )
+            status = cockpit.fly(
+                session, command, is_search=True, altitude_m=altitude, finish=finish, yes=yes, seeing=sight
+            )
+        raise typer.Exit(status)
     try:
         grounding, search = begin(
             session,
@@ -108,7 +129,7 @@ def find(
             start=start,
             altitude_m=altitude,
             finish=finish,
-            camera=camera_from(session.profile, camera_fov, camera_pitch, camera_range),
+            camera=seeing.camera_from(session.profile, camera_fov, camera_pitch, camera_range),
             time_limit_s=time_limit,
             seed=seed,
         )
@@ -124,31 +145,6 @@ def find(
         output.report_refusal(command, refusal, as_json=as_json)
         raise typer.Exit(refusal.exit_status) from None
     report(findings, path=path, teach=teach, as_json=as_json)
-
-
-def camera_from(
-    profile: "Profile", fov_deg: float | None, pitch_deg: float | None, range_m: float | None
-) -> "Camera":
-    """Return the vehicle's usual camera, changed as the options say."""
-    from waysay.search import default_camera
-
-    given = {"fov_deg": fov_deg, "pitch_deg": pitch_deg, "range_m": range_m}
-    return replace(
-        default_camera(profile), **{name: value for name, value in given.items() if value is not None}
-    )
-
-
-def hidden_from(hide: list[str] | None) -> "list[tuple[str, Position]] | None":
-    """Read each --hide."""
-    from waysay.landmarks import Position
-
-    hidden = []
-    for text in hide or ():
-        words, _, where = text.rpartition("@")
-        if not words.strip() or not (position := Position.parse(where)):
-            raise BadInput(f'--hide takes WORDS@LAT,LON, such as "red car@60.1699,24.9384", not "{text}".')
-        hidden.append((words.strip(), position))
-    return hidden or None
 
 
 def report(

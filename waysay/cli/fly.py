@@ -1,14 +1,12 @@
 """`waysay fly`."""
 
-import math
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from waysay.cli import connection, hearing, options
+from waysay.cli import connection, hearing, options, seeing
 from waysay.errors import BadInput
 
 Yes = Annotated[bool, Option("--yes", "-y", help="Answer yes to each confirmation.")]
@@ -34,6 +32,15 @@ def fly(
     terrain: options.TerrainFile = None,
     zones: options.Zones = None,
     profile: options.ProfileFile = None,
+    frames: seeing.Frames = None,
+    detector: seeing.Detector = None,
+    camera_fov: seeing.CameraFov = None,
+    camera_pitch: seeing.CameraPitch = None,
+    camera_range: seeing.CameraRange = None,
+    camera_fixed: seeing.CameraFixed = False,
+    time_limit: seeing.TimeLimit = None,
+    hide: seeing.Hide = None,
+    seed: seeing.Seed = 0,
     ltl: options.Ltl = None,
     audio: hearing.AudioFile = None,
     mic: hearing.Mic = False,
@@ -57,7 +64,17 @@ def fly(
     from waysay.mission import Session
 
     city = load_map(map_file, terrain=terrain)
-    with connection.connected(
+    eyes = seeing.opened(
+        sim=sim,
+        frames=frames,
+        detector=detector,
+        hide=hide,
+        seed=seed,
+        time_limit_s=time_limit,
+        camera=(camera_fov, camera_pitch, camera_range),
+        fixed=camera_fixed,
+    )
+    link = connection.connected(
         city,
         connect=connect,
         start=start,
@@ -67,8 +84,9 @@ def fly(
         flat_ground=flat_ground,
         system=system,
         sim_firmware=sim_firmware,
-        speedup=sim_speed or (1 if sys.stderr.isatty() else math.inf),
-    ) as (craft, settings, _):
+        speedup=connection.speedup(sim_speed),
+    )
+    with eyes as sight, link as (craft, settings, _):
         if is_spoken:
             fix = craft.telemetry.fix
             command = hearing.hear(audio, city, fix.position if fix else None, speech_model, as_json)
@@ -84,5 +102,6 @@ def fly(
             finish=finish,
             yes=yes,
             upload_only=upload_only,
+            seeing=sight,
         )
     raise typer.Exit(status)

@@ -5,7 +5,7 @@ import itertools
 import tempfile
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,7 @@ from waysay.landmarks import Position, taught
 from waysay.logic import always, eventually, prop
 from waysay.mission import Plan, Session
 from waysay.mission.interpreter import SessionInterpreter
+from waysay.mission.seeing import Seeing
 from waysay.speech import MOST_SECONDS, Listener
 from waysay.vehicle import files
 from waysay.vehicle.words import control_word
@@ -49,6 +50,7 @@ class Defaults:
     finish: str | None = None
     #: The user's word that the site is level.
     flat_ground: bool = False
+    seeing: Seeing | None = None
 
 
 class Desk(ABC):
@@ -62,8 +64,10 @@ class Desk(ABC):
         self.board, self.session, self.city = Board(), session, session.city
         #: The plan that the pages show.
         self.plan: Plan | None = None
+        #: The images that the board names, each by a name that is never used again.
+        self.images: Mapping[str, bytes] = {}
         self._interpreter = SessionInterpreter(
-            session, altitude_m=defaults.altitude_m, finish=defaults.finish
+            session, altitude_m=defaults.altitude_m, finish=defaults.finish, seeing=defaults.seeing
         )
         self._defaults = defaults
         self._listener: Listener | None = None
@@ -78,7 +82,9 @@ class Desk(ABC):
             "needs_level": files.SUFFIXES if needs_level else (),
             "longest_speech_s": MOST_SECONDS,
         }
-        self.board.post(setup=setup, scene=None, notice=None, heard=None, working=False, rules=[])
+        self.board.post(
+            setup=setup, scene=None, notice=None, heard=None, working=False, rules=[], search=None
+        )
         self.board.post(speech={"ready": False, "text": "Speech is turned off."})
         self._post_taught()
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,20 +14,25 @@ from waysay.console.board import Json
 from waysay.console.checklist import Checklist
 from waysay.console.desk import Defaults, Desk, Point
 from waysay.console.scene import scene_of
+from waysay.console.searching import SearchView
 from waysay.errors import Impossible, VehicleFault
 from waysay.landmarks import Position
 from waysay.mission import Plan, Session
+from waysay.mission.seeing import findings_of, keep
 from waysay.planner import Route, Task
 from waysay.vehicle import words
 from waysay.vehicle.control import Vehicle
 from waysay.vehicle.conversation import POLL_S, Conversation
 from waysay.vehicle.dispatch import Dispatcher
-from waysay.vehicle.flight import Flight, Phase
+from waysay.vehicle.flight import Flight
 from waysay.vehicle.log import FlightLog
 from waysay.vehicle.monitor import Monitor
 from waysay.vehicle.orders import Declined, Order, Outcome
 from waysay.vehicle.prompt import Prompt
 from waysay.vehicle.sim import Simulator
+
+if TYPE_CHECKING:
+    from waysay.vehicle.searching import Hunt
 
 _AFTER_FAILURE_S = 1
 
@@ -70,7 +76,8 @@ class FlyingDesk(Desk):
             finish="hold",
             show=self._propose,
         )
-        self._prompt = Prompt(dispatcher, self._conversation, self._report)
+        self._prompt = Prompt(dispatcher, self._conversation, self._report, self._watch)
+        self._search_view = SearchView(self.city)
 
     @property
     def position(self) -> Position | None:
@@ -153,7 +160,7 @@ class FlyingDesk(Desk):
             "silent_s": round(vehicle.link.silent_s) if vehicle.link.silent_s > 2 else 0,
             "link_lost": self._link_lost,
             "trouble": flight.trouble,
-            "can_resume": vehicle.armed and flight.progress is not None and flight.phase != Phase.MOVING,
+            "can_resume": vehicle.armed and flight.progress is not None and not flight.on_mission,
             "can_return": vehicle.airborne if vehicle.autopilot.flies else flight.home is not None,
             "can_land": vehicle.airborne,
         }
@@ -186,8 +193,10 @@ class FlyingDesk(Desk):
         self._keep_flown()
         plan = Plan(order.source, task, route, self.city, self.session.profile, self.session.zones)
         scene = scene_of(plan, None if title == order.readback else title)
+        scene["is_search"] = order.quest is not None and title == order.readback
         self._briefing = []
-        self.board.post(notice=None)
+        if not self.flight.on_mission:
+            self.board.post(notice=None)
         self._show(_Proposal(plan, scene, Checklist(plan, order.describe)))
 
     def _confirm(self, question: str) -> bool:
@@ -197,7 +206,9 @@ class FlyingDesk(Desk):
         return self.board.ask(asked, self._overtaken) is not None
 
     def _report(self, outcome: Outcome) -> None:
-        if outcome.order and outcome.completed:
+        if findings := findings_of(outcome):
+            self.board.say(keep(findings, self.flight.log))
+        elif outcome.order and outcome.completed:
             self.board.say(f"Done: {outcome.order.readback}")
         if outcome.error is None or outcome.order and str(outcome.error) == self.flight.trouble:
             return
@@ -208,6 +219,11 @@ class FlyingDesk(Desk):
         # Resume would carry on with the route that is on the vehicle, so that is the one to show.
         if self._vehicle.armed:
             self._show_flown()
+
+    def _watch(self, hunt: "Hunt") -> None:
+        if news := self._search_view.news(hunt):
+            self.images = self._search_view.images
+            self.board.post(search=news)
 
     def _monitor_of(self, proposal: _Proposal | None) -> Monitor | None:
         """Return the monitor that is watching a proposal's route, if it is the one that was last started."""

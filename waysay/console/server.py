@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import mimetypes
 import secrets
 import socket
 import threading
@@ -50,6 +51,7 @@ def serving(desk: Desk, listener: socket.socket) -> Iterator[str]:
         Route("/map.json", lambda _: Response(basemap, media_type="application/json")),
         Route("/speech", partial(_hear, desk), methods=["POST"]),
         *(Route(f"/route{suffix}", partial(_download, desk, suffix)) for suffix in SUFFIXES),
+        Route("/images/{name}", partial(_image, desk)),
         WebSocketRoute("/live", partial(_converse, desk)),
         Mount("/", StaticFiles(directory=_STATIC, html=True)),
     ]
@@ -120,6 +122,13 @@ async def _hear(desk: Desk, request: Request) -> Response:
         desk.refuse(error)
         return PlainTextResponse(explain(error), 422)
     return Response(status_code=204)
+
+
+def _image(desk: Desk, request: Request) -> Response:
+    name = request.path_params["name"]
+    if (content := desk.images.get(name)) is None:
+        return Response(status_code=404)
+    return Response(content, media_type=mimetypes.guess_type(name)[0])
 
 
 def _download(desk: Desk, suffix: str, request: Request) -> Response:

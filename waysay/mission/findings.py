@@ -67,12 +67,14 @@ class Findings:
                 lines.append(f"Found only {found} of {thing.count} “{thing.phrase}”.")
         minutes, seconds = divmod(round(self.elapsed_s), 60)
         lines.append(f"The search ended because {self.ending}. Time in all: {minutes} min {seconds} s.")
+        return lines + self.covered()
+
+    def covered(self) -> list[str]:
+        """Say how much of each hint, and of the whole, has been seen."""
         coverage = self.coverage
         shares = {f"of the open ground {hint}": share for hint, share in coverage.hint_shares.items()}
         shares[f"of all {coverage.open_ground_m2 / 1e4:,.1f} ha of open ground"] = coverage.share
-        return lines + [
-            f"Seen: {share:.0%} {what}. Not seen: {1 - share:.0%}." for what, share in shares.items()
-        ]
+        return [f"Seen: {share:.0%} {what}. Not seen: {1 - share:.0%}." for what, share in shares.items()]
 
     def to_json(self) -> dict[str, Any]:
         """Return what `waysay find --json` prints."""

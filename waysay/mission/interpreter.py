@@ -1,18 +1,24 @@
 """A session as the interpreter of a flight's commands."""
 
+from dataclasses import replace
 from functools import partial
 
+from waysay.errors import NotUnderstood
 from waysay.landmarks import Position
 from waysay.logic import START, TRUE, parse
 from waysay.logic.rewriting import has_destination
 from waysay.mission.grounding import Grounding
+from waysay.mission.seeing import Seeing, require_seeing
 from waysay.mission.session import Session
 from waysay.nl2ltl import Reading
 from waysay.vehicle.orders import Order
 
 
 class SessionInterpreter:
-    """Reads commands with a session's model and map. The line `ltl`, if given, is read as a formula."""
+    """Reads commands with a session's model and map.
+
+    The line `ltl`, if given, is read as a formula, and the line `search` must be a search.
+    """
 
     def __init__(
         self,
@@ -21,11 +27,19 @@ class SessionInterpreter:
         altitude_m: float | None = None,
         finish: str | None = None,
         ltl: str | None = None,
+        search: str | None = None,
+        seeing: Seeing | None = None,
     ):
         self._session, self._altitude_m, self._finish, self._ltl = session, altitude_m, finish, ltl
+        self._search, self._seeing = search, seeing
 
     def read(self, command: str, position: Position) -> Order | None:
         grounding = self._session.ground(parse(command) if command == self._ltl else command, start=position)
+        if sought := grounding.reading.sought:
+            seeing = require_seeing(self._seeing, sought[0].phrase)
+            return replace(self._order(grounding), quest=partial(seeing.quest, self._session, grounding))
+        if command == self._search:
+            raise NotUnderstood("The command names nothing to look for. To go somewhere, use `waysay fly`.")
         if not has_destination(grounding.formula):
             self._session.rules.append(grounding)
             return None

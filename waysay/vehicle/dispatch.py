@@ -1,21 +1,23 @@
 """From an order to a moving vehicle: plan from where it is, ask, upload, verify, start."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from waysay import planner
-from waysay.errors import Impossible, Refusal, VehicleFault
+from waysay.errors import BadInput, Impossible, Refusal, VehicleFault
 from waysay.landmarks import Map, Position
 from waysay.logic.rewriting import always_avoided
 from waysay.planner import Route, Task
 from waysay.profile import Profile
+from waysay.search import Move
 from waysay.vehicle import battery
 from waysay.vehicle.autopilots import Mode
 from waysay.vehicle.briefing import briefing
 from waysay.vehicle.flight import Flight, Phase
-from waysay.vehicle.itinerary import mission_items
+from waysay.vehicle.itinerary import mission_items, turning_items
+from waysay.vehicle.landing import hazard_below
 from waysay.vehicle.limits import under_settings, within_fence
 from waysay.vehicle.loading import Loader, StoredFence
 from waysay.vehicle.monitor import Letter, Monitor
@@ -23,10 +25,11 @@ from waysay.vehicle.orders import Declined, Interpreter, Order
 from waysay.vehicle.progress import Progress
 from waysay.vehicle.readiness import await_position, require_one_vehicle
 from waysay.vehicle.settings import Settings
+from waysay.vehicle.transfer import first_difference
 
 
 @dataclass(frozen=True)
-class _Situation:
+class Situation:
     """What a plan depends on, read from a vehicle at rest."""
 
     position: Position
@@ -36,6 +39,15 @@ class _Situation:
     fence: StoredFence
     #: Whether there is time to ask the operator.
     ask: bool = True
+    #: Whether this is between two legs of a search, for which the operator was briefed as a whole.
+    between_legs: bool = False
+
+    def has_limits_of(self, other: "Situation") -> bool:
+        """Tell whether the vehicle's fence and settings allow the same routes as they did."""
+        ours, theirs = (
+            (one.profile, one.settings.fence_is_on, one.settings.fence_radius_m) for one in (self, other)
+        )
+        return ours == theirs and not first_difference(self.fence.operators, other.fence.operators)
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,10 @@ class _Sortie:
     @property
     def history(self) -> tuple[Letter, ...]:
         return (*(self.before_way_out or ()), *self.monitor.history)
+
+    @property
+    def is_done(self) -> bool:
+        return self.monitor.done and self.before_way_out is None
 
     @property
     def monitor(self) -> Monitor:
@@ -87,7 +103,6 @@ class Dispatcher:
         self._latest: _Sortie | None = None
         self._outward: _Sortie | None = None
         self._battery_acted = False
-        self._failsafes_told: list[str] = []
         self._way_home_s: tuple[Position, float] | None = None
 
     @property
@@ -95,7 +110,22 @@ class Dispatcher:
         """Whether the last order has been carried out, the way home apart."""
         return self._outward is not None and (self._outward.monitor.done or self._outward.monitor.homeward)
 
-    def settle(self) -> Position:
+    @property
+    def order(self) -> Order | None:
+        """The order in force."""
+        return self._latest.order if self._latest else None
+
+    @property
+    def history(self) -> tuple[Letter, ...]:
+        """The trace of the order in force."""
+        return self._latest.history if self._latest else ()
+
+    @property
+    def homeward(self) -> bool:
+        """Whether all that is left of the order in force is to go home."""
+        return self._latest is not None and (self._latest.homeward or self._latest.monitor.homeward)
+
+    def settle(self, *, between_legs: bool = False) -> Position:
         """Bring the vehicle to rest, and return where it is."""
         flight, vehicle = self.flight, self._vehicle
         if vehicle.armed and vehicle.telemetry.fix is None:
@@ -103,7 +133,7 @@ class Dispatcher:
         self._require_control()
         # A vehicle left in mission mode would begin a new mission while it was still being uploaded.
         if flight.under_way or (vehicle.armed and vehicle.mode == Mode.MISSION):
-            flight.hold()
+            (flight.end_leg if between_legs else flight.hold)()
             flight.come_to_rest()
         await_position(vehicle, self._city, flight.say)
         if vehicle.airborne:
@@ -118,11 +148,24 @@ class Dispatcher:
 
     def resume(self) -> None:
         """Carry on after a hold: as before if nothing has changed, or else by a new route."""
-        flight, sortie = self.flight, self._latest
-        if flight.phase == Phase.MOVING:
-            raise Impossible("The vehicle is already under way.")
-        if sortie is None or (sortie.monitor.done and sortie.before_way_out is None):
+        sortie = self._latest
+        if sortie is None or sortie.is_done:
             raise Impossible("There is no mission to resume. Give a command.")
+        if sortie.order.quest and not self.homeward:
+            raise Impossible("The search is over. Say return or land, or give a command.")
+        if self.resume_as_before():
+            return
+        if self.homeward:
+            self.go_home()
+        else:
+            self._fly(sortie.order, sortie.history)
+
+    def resume_as_before(self) -> bool:
+        """Carry on with the mission that is on the vehicle if it is still right, and tell whether it is."""
+        flight, sortie = self.flight, self._latest
+        assert sortie is not None
+        if flight.on_mission:
+            raise Impossible("The vehicle is already under way.")
         self.settle()
         unchanged = (
             flight.progress is sortie.progress
@@ -131,17 +174,32 @@ class Dispatcher:
         )
         # An autopilot resumes straight for its next waypoint, which is safe only from on the route.
         on_route = self._vehicle.armed and sortie.monitor.course.off_m <= self._profile.margin_m
-        if unchanged and on_route and Settings.read(self._vehicle).resumes:
-            flight.say("Resuming.")
-            flight.resume()
-        elif sortie.homeward or sortie.monitor.homeward:
-            self.go_home()
-        else:
-            self._fly(sortie.order, sortie.history)
+        if not (unchanged and on_route and Settings.read(self._vehicle).resumes):
+            return False
+        flight.say("Resuming.")
+        flight.resume()
+        return True
+
+    def fly_leg(
+        self, title: str, order: Order, move: Move, situation: Situation, notes: Sequence[str] = ()
+    ) -> None:
+        """Set the vehicle going on one move of a search. `notes` are added to the briefing."""
+        if self._upload_only:
+            raise BadInput("A search chooses each leg from what it sees, so it cannot be only uploaded.")
+        escapes = move.purpose == "escape"
+        task = replace(move.task, history=()) if escapes else move.task
+        is_leg = move.purpose != "finish"
+        progress = self._load(title, order, task, move.route, situation, is_leg, move.heading_deg, notes)
+        assert progress is not None
+        homeward = not is_leg and move.route.finish == "home"
+        before = move.task.history if escapes else None
+        self._latest = self._outward = _Sortie(order, order.task(), progress, homeward, before)
+        self._battery_acted = False
+        self.flight.start(progress)
 
     def go_home(self, *, ask: bool = True) -> None:
         """Go home by a route that obeys the standing rules, and whatever the last order forbids."""
-        situation = replace(self._survey(), ask=ask)
+        situation = replace(self.survey(), ask=ask)
         if self._profile.flies and not self._vehicle.airborne:
             raise Impossible("The drone is on the ground.")
         order, task = self._homeward()
@@ -158,28 +216,33 @@ class Dispatcher:
         self.go_home(ask=False)
 
     def land(self) -> None:
+        """Descend on the spot. Over something that the map shows, hold instead, until told a second time."""
+        flight, fix = self.flight, self._vehicle.fix
         if not self._vehicle.airborne:
             raise Impossible("The vehicle is on the ground.")
         self._require_control()
-        self.flight.land()
+        insists = flight.phase == Phase.LANDING or flight.landing_refused
+        if not insists and (hazard := hazard_below(self._city, self._profile, fix, flight.home)):
+            flight.landing_refused = True
+            flight.hold()
+            raise Impossible(f"The map shows {hazard} below. Say land again to come down all the same.")
+        flight.land()
 
     def must_go_home(self) -> bool:
         """Tell whether a drone has only the battery to get home."""
         flight, profile = self.flight, self._profile
         moving = flight.phase == Phase.MOVING
-        waiting = flight.phase in (Phase.HELD, Phase.FINISHED)
+        waiting = flight.phase in (Phase.HELD, Phase.FINISHED, Phase.LOOKING)
         if self._battery_acted or not (self._vehicle.airborne and flight.home and (moving or waiting)):
             return False
         if moving and flight.progress and flight.progress.monitor.homeward:
             return False
         spare_s = battery.spare_s(profile, battery.charge(flight, profile), on_mission=moving)
-        return spare_s <= self._time_home_s(plan=waiting)
+        return spare_s <= self.time_home_s(plan=waiting)
 
     def _fly(self, order: Order, history: tuple[Letter, ...]) -> Route:
-        situation = self._survey()
-        charge = battery.charge(self.flight, self._profile)
-        situation = replace(situation, profile=battery.on_this_charge(situation.profile, charge))
-        task = replace(self._placed(order.task()), history=history)
+        situation = self.on_this_charge(self.survey())
+        task = replace(self.placed(order.task()), history=history)
         chosen = task.finish is not None
         task = replace(task, finish=task.finish or self.finish)
         route = self._plan(planner.plan_route, order, task, situation)
@@ -194,9 +257,8 @@ class Dispatcher:
         return route
 
     def _homeward(self) -> tuple[Order, Task]:
-        order = self._latest.order if self._latest else self.interpreter.rules_alone()
-        history = self._latest.history if self._latest else ()
-        return order, replace(self._placed(order.task()), finish="home", history=history)
+        order = self.order or self.interpreter.rules_alone()
+        return order, replace(self.placed(order.task()), finish="home", history=self.history)
 
     def _require_control(self) -> None:
         flight = self.flight
@@ -207,38 +269,32 @@ class Dispatcher:
                 "or to Hold."
             )
 
-    def _survey(self) -> _Situation:
-        position = self.settle()
+    def survey(self, *, between_legs: bool = False) -> Situation:
+        """Bring the vehicle to rest, and read what a plan depends on."""
+        position = self.settle(between_legs=between_legs)
         settings, fence = Settings.read(self._vehicle), self._loader.stored_fence()
         zones = within_fence(self._zones, fence.operators, settings, self._city, self.flight.home or position)
-        return _Situation(position, under_settings(self._profile, settings), zones, settings, fence)
+        profile = under_settings(self._profile, settings)
+        return Situation(position, profile, zones, settings, fence, not between_legs, between_legs)
 
-    def _placed(self, task: Task) -> Task:
+    def on_this_charge(self, situation: Situation) -> Situation:
+        """Return a situation whose profile has only the endurance that the battery has left."""
+        charge = battery.charge(self.flight, self._profile)
+        return replace(situation, profile=battery.on_this_charge(situation.profile, charge))
+
+    def placed(self, task: Task) -> Task:
         """Return a task for a vehicle that may already have set out."""
         if self._profile.flies and not self._vehicle.airborne:
             return task
         airborne_m = max(0, self.flight.height_m(self._vehicle.fix)) if self._profile.flies else None
         return replace(task, home=self.flight.home, airborne_m=airborne_m)
 
-    def _plan(self, plan: Callable[..., Route], order: Order, task: Task, situation: _Situation) -> Route:
+    def _plan(self, plan: Callable[..., Route], order: Order, task: Task, situation: Situation) -> Route:
         """Plan. If a vehicle that has set out is somewhere that it may not be, offer the shortest way out."""
-
-        def planned(plan: Callable[..., Route]) -> Route:
-            return plan(
-                task, self._city, start=situation.position, profile=situation.profile, zones=situation.zones
-            )
-
         try:
-            return planned(plan)
+            return self._planned(plan, task, situation)
         except Impossible as refusal:
-            if not self._vehicle.armed:
-                raise
-            try:
-                way_out = planned(planner.plan_way_out)
-            except Impossible:
-                raise refusal from None
-            first = way_out.waypoints[0]
-            if way_out.regions.letter_at(first.x, first.y).isdisjoint(always_avoided(task.formula)):
+            if (way_out := self.way_out(task, situation)) is None:
                 raise
             self.flight.say(str(refusal))
             title = "Leave by the shortest way, and hold."
@@ -251,8 +307,31 @@ class Dispatcher:
                 "The vehicle is taking the shortest way out first. Once it holds, say resume."
             ) from None
 
+    def way_out(self, task: Task, situation: Situation) -> Route | None:
+        """Return the shortest way out, if a vehicle that has set out is in a place that is avoided."""
+        with suppress(Impossible):
+            if self._vehicle.armed:
+                route = self._planned(planner.plan_way_out, task, situation)
+                first = route.waypoints[0]
+                if route.regions.letter_at(first.x, first.y).intersection(always_avoided(task.formula)):
+                    return route
+        return None
+
+    def _planned(self, plan: Callable[..., Route], task: Task, situation: Situation) -> Route:
+        return plan(
+            task, self._city, start=situation.position, profile=situation.profile, zones=situation.zones
+        )
+
     def _load(
-        self, title: str, order: Order, task: Task, route: Route, situation: _Situation
+        self,
+        title: str,
+        order: Order,
+        task: Task,
+        route: Route,
+        situation: Situation,
+        is_leg: bool = False,
+        heading_deg: float | None = None,
+        notes: Sequence[str] = (),
     ) -> Progress | None:
         """Brief, ask and upload. Return what to start, unless the start is left to the pilot."""
         flight, vehicle, profile = self.flight, self._vehicle, situation.profile
@@ -261,12 +340,17 @@ class Dispatcher:
         # A rule binds from when it is given, so an earlier visit does not break it.
         history = [letter.difference(route.avoided) for letter in task.history]
         items = mission_items(route, profile, history)
+        turn_s = 0.0
+        # A rover cannot be relied on to turn on the spot.
+        if heading_deg is not None and profile.flies:
+            items += turning_items(
+                route, heading_deg, vehicle.fix.heading_deg or 0, vehicle.autopilot.firmware
+            )
+            turn_s = items[-1].params[0]
         fence = self._loader.fence_for(route, situation.fence)
-        failsafes = situation.settings.failsafes()
-        news = failsafes if failsafes != self._failsafes_told else []
-        for line in [title, *briefing(route, fence), *news]:
+        lines = [title, *notes, *briefing(route, fence, is_leg=is_leg), *situation.settings.failsafes()]
+        for line in () if situation.between_legs else lines:
             flight.say(line)
-        self._failsafes_told = failsafes
         require_one_vehicle(vehicle)
         action = "Upload" if self._upload_only else "Go" if vehicle.armed else "Arm and go"
         if situation.ask and not self._confirm(f"{action}?"):
@@ -275,8 +359,9 @@ class Dispatcher:
         if flight.progress:
             flight.progress.intact = False
         self._loader.load(route, items, situation.fence, fence)
-        flight.say(f"The mission's {len(items)} items are on the vehicle, read back and the same.")
-        flight.log.add_route(route, title)
+        if not situation.between_legs:
+            flight.say(f"The mission's {len(items)} items are on the vehicle, read back and the same.")
+        flight.log.add_route(route, title, with_avoided=not situation.between_legs)
         if self._upload_only:
             return None
         self._require_unmoved(situation)
@@ -289,9 +374,9 @@ class Dispatcher:
             describe=order.describe,
             places=task.places,
         )
-        return Progress(monitor, vehicle.autopilot.first_seq + len(items) - 1)
+        return Progress(monitor, vehicle.autopilot.first_seq + len(items) - 1, is_leg=is_leg, turn_s=turn_s)
 
-    def _require_unmoved(self, situation: _Situation) -> None:
+    def _require_unmoved(self, situation: Situation) -> None:
         require_one_vehicle(self._vehicle)
         self._require_control()
         await_position(self._vehicle, self._city, self.flight.say)
@@ -304,7 +389,8 @@ class Dispatcher:
     def _distance_m(self, position: Position) -> float:
         return math.dist(*map(self._city.projection.to_xy, (position, self._vehicle.fix.position)))
 
-    def _time_home_s(self, *, plan: bool) -> float:
+    def time_home_s(self, *, plan: bool) -> float:
+        """Estimate how long the way home takes, with `plan` by planning it."""
         profile, fix = self._profile, self._vehicle.fix
         if self._way_home_s and self._distance_m(self._way_home_s[0]) <= profile.margin_m:
             return self._way_home_s[1]

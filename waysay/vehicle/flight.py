@@ -27,6 +27,8 @@ _SAME_WARNING_S = 10
 class Phase(Enum):
     IDLE = "idle"
     MOVING = "under way"
+    #: Between two legs of a search, the next of which starts by itself.
+    LOOKING = "looking"
     HELD = "holding"
     LANDING = "landing"
     FINISHED = "finished"
@@ -46,6 +48,8 @@ class Flight:
         self.home: Position | None = None
         #: What went wrong since the vehicle was last set moving, if anything did.
         self.trouble: str | None = None
+        #: Whether the operator has been told what is below, since the vehicle was last set going.
+        self.landing_refused = False
         #: For how long, by its own clock, the vehicle has been watched in the air.
         self.flown_s = 0.0
         self._city, self._say = city, say
@@ -65,7 +69,11 @@ class Flight:
 
     @property
     def busy(self) -> bool:
-        return self.phase in (Phase.MOVING, Phase.LANDING)
+        return self.on_mission or self.phase == Phase.LANDING
+
+    @property
+    def on_mission(self) -> bool:
+        return self.phase in (Phase.MOVING, Phase.LOOKING)
 
     @property
     def under_way(self) -> bool:
@@ -73,7 +81,8 @@ class Flight:
         vehicle = self.vehicle
         if vehicle.autopilot.flies or not vehicle.armed:
             return vehicle.airborne
-        return vehicle.mode in (Mode.MISSION, Mode.RETURN) or not vehicle.fix.at_rest
+        is_driven = vehicle.mode in (Mode.MISSION, Mode.RETURN) or self.phase == Phase.LOOKING
+        return is_driven or not vehicle.fix.at_rest
 
     def height_m(self, fix: Fix) -> float:
         """Return the height above the ground."""
@@ -110,6 +119,23 @@ class Flight:
                 self.phase = was
             elif was != Phase.HELD:
                 self.say(f"Holding: {reason}." if reason else "Holding.")
+
+    def end_leg(self) -> None:
+        """Hold for the next leg of a search, unless something else has come first."""
+        with self._lock:
+            if self.on_mission and self.progress and self.vehicle.mode != Mode.PILOT:
+                self._hold.give()
+                self.phase, self.progress.intact = Phase.LOOKING, False
+
+    def look_on(self) -> None:
+        """Let a search that was held between two legs go on."""
+        self._enter(Phase.LOOKING)
+
+    def end_search(self) -> None:
+        """End a search where the vehicle stands."""
+        with self._lock:
+            if self.phase in (Phase.LOOKING, Phase.HELD):
+                self.phase = Phase.FINISHED
 
     def come_to_rest(self) -> None:
         """Wait until a hold has been confirmed and has taken effect."""
@@ -171,7 +197,7 @@ class Flight:
             if self.vehicle.halted:
                 raise Halted("Stopped before the vehicle was set moving.")
             self._hold.withdraw()
-            self.phase, self._engaged = phase, False
+            self.phase, self._engaged, self.landing_refused = phase, False, False
             if phase == Phase.MOVING:
                 self.trouble = None
             if self.progress:
@@ -275,6 +301,9 @@ class Flight:
             text = f"The route ended, but the vehicle was not seen to do this: {' '.join(shortfall)}"
             self._end(Phase.FINISHED, text, trouble=True)
             return
+        if progress.is_leg:
+            self.phase = Phase.LOOKING
+            return
         for clause in monitor.standing():
             self.say(f"Kept: {clause}")
         self._end(Phase.FINISHED, "Landed." if monitor.route.lands else "Arrived.")
@@ -284,9 +313,9 @@ class Flight:
         if not self.vehicle.armed:
             if self.phase == Phase.MOVING and progress is not None:
                 self._finish(progress)
-            elif self.phase == Phase.HELD:
-                self._end(Phase.IDLE, "The vehicle has disarmed.")
-        elif self.busy and mode == (Mode.MISSION if self.phase == Phase.MOVING else Mode.LAND):
+            elif self.phase in (Phase.HELD, Phase.LOOKING):
+                self._end(Phase.IDLE, "The vehicle has disarmed.", trouble=self.phase == Phase.LOOKING)
+        elif (self.phase, mode) in ((Phase.MOVING, Mode.MISSION), (Phase.LANDING, Mode.LAND)):
             self._engaged = True
         elif self.phase == Phase.TAKEN_OVER and mode == Mode.MISSION and progress and progress.intact:
             progress.restart_clock()
@@ -301,6 +330,8 @@ class Flight:
         if self.phase == Phase.MOVING and self.progress and self.progress.at_end:
             # Some firmware changes mode by itself at a mission's end.
             return mode != (Mode.LAND if self.progress.monitor.route.lands else Mode.HOLD)
+        if self.phase == Phase.LOOKING:
+            return mode not in (Mode.MISSION, Mode.HOLD)
         if self.busy:
             return self._engaged or mode == Mode.PILOT
         if self.phase == Phase.HELD:

@@ -31,6 +31,7 @@ class Command(IntEnum):
     WAYPOINT = 16
     LAND = 21
     TAKEOFF = 22
+    YAW = 115
     JUMP = 177
     CHANGE_SPEED = 178
     FENCE_INCLUSION_VERTEX = 5001

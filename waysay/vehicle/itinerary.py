@@ -11,7 +11,7 @@ from waysay.errors import BadInput
 from waysay.logic import FALSE
 from waysay.planner import Route, Waypoint
 from waysay.profile import Profile
-from waysay.vehicle.items import Command, Frame, Item
+from waysay.vehicle.items import Command, Firmware, Frame, Item
 from waysay.vehicle.stopping import after, first_breach, forbids_nothing, stopping_distance_m
 
 #: PX4 rejects "for ever", and ArduPilot counts in 16 signed bits.
@@ -21,6 +21,8 @@ _GROUND_SPEED, _THROTTLE_UNCHANGED = 1, -1
 _OVERSPEED = 1.05
 #: PX4 reads a yaw of 0 as north. ArduPilot accepts NaN here and nowhere else.
 _ANY_YAW = math.nan
+#: Below both firmwares' usual limit in a mission.
+_TURN_DEG_PER_S = 40
 
 
 def require_ground_height(*, flies: bool, has_terrain: bool, flat_ground: bool) -> None:
@@ -61,6 +63,21 @@ def mission_items(route: Route, profile: Profile, history: Iterable[frozenset[st
     if route.lands:
         items.append(_at(last, Command.LAND, last.altitude_m - last.height_m))
     return items
+
+
+def turning_items(route: Route, heading_deg: float, from_deg: float, firmware: Firmware) -> list[Item]:
+    """Return what turns a copter on the spot at a route's end. It faces `from_deg` until it moves.
+
+    PX4 takes a waypoint's own yaw. ArduPilot ignores that, and has a command that PX4 rejects.
+    """
+    before, last = route.waypoints[-2:]
+    if math.dist((before.x, before.y), (last.x, last.y)) > route.acceptance_m:
+        from_deg = math.degrees(math.atan2(last.x - before.x, last.y - before.y))
+    wait_s = 1 + math.ceil(abs(math.remainder(heading_deg - from_deg, 360)) / _TURN_DEG_PER_S)
+    stay = _at(last, Command.WAYPOINT, last.altitude_m, wait_s, route.acceptance_m)
+    if firmware == Firmware.PX4:
+        return [replace(stay, params=(*stay.params[:3], heading_deg))]
+    return [Item(Command.YAW, Frame.MISSION, (round(heading_deg) % 360, 0, 0, 0)), stay]
 
 
 def travelled(route: Route) -> list[Waypoint]:

@@ -33,6 +33,8 @@ class Loader:
     def __init__(self, vehicle: Vehicle, projection: Projection, log: FlightLog, say: Callable[[str], None]):
         self._vehicle, self._link, self._projection = vehicle, vehicle.link, projection
         self._log, self._say = log, say
+        #: What this run last put in each store, which is not worth saving.
+        self._own: dict[Store, Sequence[Item]] = {}
 
     def stored_fence(self) -> StoredFence:
         try:
@@ -52,7 +54,7 @@ class Loader:
         ardupilot = self._vehicle.autopilot.firmware == Firmware.ARDUPILOT
         self._log.make_folder()
         mission = download(self._link, Store.MISSION)
-        if mission[ardupilot:]:
+        if mission[ardupilot:] and not self._is_own(Store.MISSION, mission, int(ardupilot)):
             path = self._log.back_up("mission", mission if ardupilot else with_home(mission, route.home))
             self._say(f"The vehicle's previous mission is saved in {path}.")
         # The operator may have drawn a fence in a ground station while the question was open.
@@ -63,7 +65,7 @@ class Loader:
         changed: dict[Store, Sequence[Item]] = {}
         try:
             if stored.items is not None and first_difference([*stored.operators, *fence.items], stored.items):
-                if stored.items:
+                if stored.items and not self._is_own(Store.FENCE, stored.items, 0):
                     path = self._log.back_up("fence", with_home(stored.items, route.home))
                     self._say(f"The vehicle's previous fence is saved in {path}.")
                 changed[Store.FENCE] = stored.items
@@ -97,6 +99,10 @@ class Loader:
     def _upload(self, store: Store, items: Sequence[Item]) -> None:
         first = self._vehicle.autopilot.first_seq if store == Store.MISSION else 0
         upload(self._link, store, items, first=first)
+        self._own[store] = items
+
+    def _is_own(self, store: Store, items: Sequence[Item], first: int) -> bool:
+        return store in self._own and not first_difference(self._own[store], items, first=first)
 
     def _restore(self, previous: dict[Store, Sequence[Item]]) -> str:
         """Put back what the vehicle held, since a failed upload can leave a mixture. Say how that went."""

@@ -1,5 +1,6 @@
 """The record of a flight: a GeoJSON file that any map viewer can plot, and what the vehicle held before."""
 
+import itertools
 import json
 import threading
 import uuid
@@ -40,7 +41,7 @@ class FlightLog:
         self._city = city
         self._times_s: list[float] = []
         self._features: list[dict[str, Any]] = []
-        self._backups = 0
+        self._numbers = itertools.count(1)
         self._saved = (0, 0)
         self._saving = threading.Lock()
 
@@ -54,20 +55,23 @@ class FlightLog:
                 _feature("Point", self.track[-1], kind="event", time_s=self._times_s[-1], text=text)
             )
 
-    def add_route(self, route: Route, title: str) -> None:
+    def add_route(self, route: Route, title: str, *, with_avoided: bool = True) -> None:
         points = [(round(w.lon, 7), round(w.lat, 7), round(w.height_m, 2)) for w in route.waypoints]
         self._features.append(_line(points, kind="plan", title=title, checked_ltl=str(route.checked)))
-        for phrase in route.avoided:
+        for phrase in route.avoided if with_avoided else ():
             geometry = self._city.projection.to_degrees(
                 avoided_near(route, phrase).simplify(0.5)
             ).__geo_interface__
             properties = {"kind": "avoided", "phrase": phrase}
             self._features.append({"type": "Feature", "geometry": geometry, "properties": properties})
 
+    def new_path(self, name: str) -> Path:
+        """Return where to keep one more file, numbered in the order of the flight."""
+        return self.folder / f"{next(self._numbers)}-{name}"
+
     def back_up(self, noun: str, rows: Sequence[Item]) -> Path:
         """Save a vehicle's mission or fence, with home first, in a form that a ground station can load."""
-        self._backups += 1
-        path = self.folder / f"{self._backups}-previous-{noun}.waypoints"
+        path = self.new_path(f"previous-{noun}.waypoints")
         self._write(path, waypoints_text(rows))
         return path
 

@@ -2,18 +2,48 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from waysay.errors import BadInput, WaysayError
 from waysay.landmarks import Position
-from waysay.planner import Route, Task
+from waysay.planner import Route, Task, Zones
+from waysay.profile import Profile
 from waysay.vehicle.log import Point
+
+if TYPE_CHECKING:
+    from waysay.search import Detection, Pose, Search
 
 
 class Declined(WaysayError):
     """The operator did not say yes."""
 
     exit_status = 1
+
+
+class Eyes(Protocol):
+    """A camera and a detector, or a simulation of them."""
+
+    #: Whether they are of use while the vehicle moves, and whether from a pose that it has since left.
+    in_motion: bool
+    in_hindsight: bool
+
+    def look(self, pose: "Pose", time_s: float) -> "list[Detection]": ...
+
+
+@dataclass(frozen=True)
+class Quest:
+    """A search that is ready to begin, and what it sees with."""
+
+    search: "Search"
+    eyes: Eyes
+    #: What the operator should know of those.
+    notes: tuple[str, ...] = ()
+    #: Whether the camera tilts with the vehicle.
+    fixed: bool = False
+    #: The height that was asked for, or that the eyes need.
+    height_m: float | None = None
+    #: What there is to find, if the eyes are simulated.
+    hidden: tuple[tuple[str, Position], ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -27,6 +57,8 @@ class Order:
     describe: Callable[[str], str] = str
     #: Whatever the interpreter wants handed back in the outcome.
     source: Any = None
+    #: For a command to find something: sets the search up for a vehicle as it stands.
+    quest: Callable[[Task, Position, Profile, Zones], Quest] | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +72,9 @@ class Outcome:
     #: Whether the vehicle was seen to do all of it.
     completed: bool = False
     error: WaysayError | None = None
+    #: The search, if that is what it was, and its time by the vehicle's clock.
+    quest: Quest | None = None
+    elapsed_s: float = 0
 
 
 class Interpreter(Protocol):

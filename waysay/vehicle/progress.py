@@ -18,10 +18,14 @@ _SETTLE_S = 0.3
 
 
 class Progress:
-    """The autopilot's progress through a mission whose last item has the number `last_seq`."""
+    """The autopilot's progress through a mission whose last item has the number `last_seq`.
 
-    def __init__(self, monitor: Monitor, last_seq: int):
-        self.monitor = monitor
+    A leg is a route after which a search goes on. `turn_s` is a wait at its end, beyond the route's own.
+    """
+
+    def __init__(self, monitor: Monitor, last_seq: int, *, is_leg: bool = False, turn_s: float = 0):
+        self.monitor, self.is_leg = monitor, is_leg
+        self._last_wait_s = monitor.route.waypoints[-1].wait_s + turn_s
         #: Whether the mission on the vehicle is still this one, and unfinished.
         self.intact = True
         self.was_airborne = False
@@ -62,8 +66,9 @@ class Progress:
     @property
     def arrived(self) -> bool:
         """Whether the vehicle has rested at the last waypoint for as long as it was to wait there."""
-        route = self.monitor.route
-        return not route.lands and self._time_s - self._at_speed_s >= route.waypoints[-1].wait_s + _SETTLE_S
+        return (
+            not self.monitor.route.lands and self._time_s - self._at_speed_s >= self._last_wait_s + _SETTLE_S
+        )
 
     @property
     def stalled(self) -> bool:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from waysay.errors import Impossible, VehicleFault, WaysayError
 from waysay.vehicle.control import Halted
@@ -13,17 +14,32 @@ from waysay.vehicle.flight import Phase
 from waysay.vehicle.orders import Declined, Outcome, withdraw
 from waysay.vehicle.words import HELP, control_word, withdrawal
 
+if TYPE_CHECKING:
+    from waysay.vehicle.searching import Hunt
+
 
 class Prompt:
-    """Serves a conversation, and gives `report` the outcome of each command and of each failure."""
+    """Serves a conversation, and gives `report` the outcome of each command and of each failure.
 
-    def __init__(self, dispatcher: Dispatcher, conversation: Conversation, report: Callable[[Outcome], None]):
+    `watch` is shown a search many times a second, on the thread on which it is safe to read.
+    """
+
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        conversation: Conversation,
+        report: Callable[[Outcome], None],
+        watch: Callable[["Hunt"], None] = lambda _: None,
+    ):
+        self._watch = watch
         self._dispatcher, self._conversation, self._report = dispatcher, conversation, report
         self._flight, self._interpreter = dispatcher.flight, dispatcher.interpreter
         self._vehicle = dispatcher.flight.vehicle
         self._single = self._warned_of_quitting = False
         #: The command being carried out, and where in the log its track begins.
         self._current: tuple[Outcome, int] | None = None
+        #: The search, if that is what the command is.
+        self._hunt: Hunt | None = None
         conversation.is_urgent = dispatcher.must_go_home
 
     def run(self, command: str | None = None, *, go_home_at_end: bool = False) -> None:
@@ -57,7 +73,9 @@ class Prompt:
         while not conversation.quitting:
             self._check_link()
             if self._dispatcher.must_go_home():
+                self._end_search("the battery allows no more")
                 self._attempt("return", lambda _: self._dispatcher.go_home_on_low_battery())
+            self._search_on()
             self._single &= not conversation.said_stop
             busy, is_open = flight.busy, conversation.open
             if flight.phase in (Phase.FINISHED, Phase.IDLE):
@@ -73,6 +91,26 @@ class Prompt:
             else:
                 return
 
+    def _search_on(self) -> None:
+        if self._flight.phase == Phase.LOOKING and (self._hunt is None or self._hunt.over):
+            # The pilot has flown the last leg of a search that had been ended.
+            self._flight.end_search()
+        if self._hunt is None or self._current is None:
+            return
+        try:
+            self._hunt.advance()
+        except WaysayError as error:
+            self._fail(self._current[0].command, error)
+        self._watch(self._hunt)
+
+    def _end_search(self, why: str) -> None:
+        if self._hunt:
+            self._hunt.end(why)
+            self._watch(self._hunt)
+
+    def _resume(self) -> None:
+        (self._hunt if self._hunt and not self._hunt.over else self._dispatcher).resume()
+
     def _check_link(self) -> None:
         link = self._vehicle.link
         link.check()
@@ -85,16 +123,19 @@ class Prompt:
         try:
             action(line)
         except WaysayError as error:
-            self._report(Outcome(line, error=Declined(str(error)) if isinstance(error, Halted) else error))
-            if self._flight.phase == Phase.HELD and self._vehicle.armed and not self._single:
-                self._flight.say("Still holding. Say resume, return or land, or give a command.")
+            self._fail(line, error)
         else:
             self._conversation.stopped &= not self._flight.busy
+
+    def _fail(self, line: str, error: WaysayError) -> None:
+        self._report(Outcome(line, error=Declined(str(error)) if isinstance(error, Halted) else error))
+        if self._flight.phase == Phase.HELD and self._vehicle.armed and not self._single:
+            self._flight.say("Still holding. Say resume, return or land, or give a command.")
 
     def _obey(self, line: str) -> None:
         match control_word(line):
             case "resume":
-                self._dispatcher.resume()
+                self._resume()
             case "return":
                 self._dispatcher.go_home()
             case "land":
@@ -116,7 +157,7 @@ class Prompt:
                 self._carry_out(line)
 
     def _carry_out(self, command: str) -> None:
-        was_moving = self._flight.phase == Phase.MOVING
+        was_moving = self._flight.on_mission
         order = self._interpreter.read(command, self._dispatcher.settle())
         if order is None:
             if self._single and not was_moving:
@@ -126,13 +167,21 @@ class Prompt:
             rules = self._interpreter.rules()
             self._flight.say(f"Standing rule {len(rules)}: {rules[-1]}")
             if was_moving:
-                self._dispatcher.resume()
+                self._resume()
             return
         earlier, first = self._outcome(), len(self._flight.log.track)
-        route = self._dispatcher.carry_out(order)
+        if order.quest:
+            # Only a search pays for importing what a search needs.
+            from waysay.vehicle.searching import Hunt
+
+            hunt = Hunt(self._dispatcher, order)
+            route = hunt.route
+        else:
+            hunt, route = None, self._dispatcher.carry_out(order)
+        self._end_search("another command took its place")
         if earlier:
             self._report(earlier)
-        self._current = Outcome(command, order, route), first
+        self._current, self._hunt = (Outcome(command, order, route), first), hunt
 
     def _outcome(self, fault: WaysayError | None = None) -> Outcome | None:
         """Return how the command under way has gone so far."""
@@ -141,10 +190,14 @@ class Prompt:
         (outcome, first), trouble = self._current, self._flight.trouble
         error = fault or (VehicleFault(trouble) if trouble else None)
         completed = self._dispatcher.completed and error is None
+        if hunt := self._hunt:
+            completed = hunt.search.complete and error is None
+            outcome = replace(outcome, quest=hunt.quest, elapsed_s=hunt.elapsed_s)
         return replace(outcome, track=self._flight.log.track[first:], completed=completed, error=error)
 
     def _close(self, fault: WaysayError | None = None) -> None:
-        outcome, self._current = self._outcome(fault), None
+        self._end_search("it was interrupted")
+        outcome, self._current, self._hunt = self._outcome(fault), None, None
         if outcome:
             self._report(outcome)
         if not self._vehicle.autopilot.flies and self._flight.phase == Phase.FINISHED and not fault:

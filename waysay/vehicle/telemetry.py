@@ -23,7 +23,7 @@ _STREAMS_HZ = {
 _OVERTAKING_S, _OVERTAKING_PACKETS = 0.5, 64
 _FEWEST_SATELLITES = 6
 _WORST_HDOP = 2.0
-_UNKNOWN_HDOP = 0xFFFF
+_UNKNOWN_HDOP = _UNKNOWN_HEADING = 0xFFFF
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Fix:
     altitude_m: float
     velocity_mps: tuple[float, float]
     climb_mps: float = 0
+    #: The way that it faces, clockwise from north.
+    heading_deg: float | None = None
 
     @property
     def speed_mps(self) -> float:
@@ -58,6 +60,7 @@ class Telemetry:
         self._heard_at = time.monotonic()
         self._blind_since: float | None = None
         self._asked_at = math.inf
+        self._streams_hz = _STREAMS_HZ
         link.add_listener(self._take)
 
     def latest(self, kind: str) -> Message | None:
@@ -88,9 +91,14 @@ class Telemetry:
     def request_streams(self) -> None:
         """Ask for the messages that are needed. The rates last until reboot: no parameter changes."""
         self._asked_at = time.monotonic()
-        for kind, rate_hz in _STREAMS_HZ.items():
+        for kind, rate_hz in self._streams_hz.items():
             number = getattr(mav, f"MAVLINK_MSG_ID_{kind}")
             self._link.send_command(mav.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate_hz)
+
+    def ask_for(self, kind: str, rate_hz: int) -> None:
+        """Add a stream to those that are kept coming."""
+        self._streams_hz = self._streams_hz | {kind: rate_hz}
+        self.request_streams()
 
     @property
     def battery(self) -> float | None:
@@ -124,7 +132,7 @@ class Telemetry:
     def _keep_streams_coming(self) -> None:
         """Ask again if a stream is missing: the request can be lost, or undone by a ground station."""
         # PX4 has no EKF_STATUS_REPORT.
-        missing_s = max(self.age_s(kind) for kind in _STREAMS_HZ if kind != "EKF_STATUS_REPORT")
+        missing_s = max(self.age_s(kind) for kind in self._streams_hz if kind != "EKF_STATUS_REPORT")
         if min(missing_s, time.monotonic() - self._asked_at) > self._link.patience.silence_s / 2:
             self.request_streams()
 
@@ -141,7 +149,9 @@ class Telemetry:
             position = Position(message.lat / 1e7, message.lon / 1e7)
             velocity = (message.vy / 100, message.vx / 100)
             altitude_m = message.relative_alt / 1000
-            self.fix = Fix(message.time_boot_ms / 1000, position, altitude_m, velocity, -message.vz / 100)
+            heading_deg = None if message.hdg == _UNKNOWN_HEADING else message.hdg / 100
+            time_s, climb_mps = message.time_boot_ms / 1000, -message.vz / 100
+            self.fix = Fix(time_s, position, altitude_m, velocity, climb_mps, heading_deg)
         elif kind == "STATUSTEXT" and message.severity <= mav.MAV_SEVERITY_WARNING:
             self.warnings.append((now, "".join(filter(str.isprintable, message.text))))
         self._latest[kind] = message, now

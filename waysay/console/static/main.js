@@ -7,6 +7,7 @@ import { fitRoute } from "./overlay.js";
 import "./panel.js";
 import { closePin } from "./pin.js";
 import { answerByNumber } from "./question.js";
+import "./search.js";
 import "./talk.js";
 import "./vehicle.js";
 import { fit, zoom } from "./view.js";

@@ -31,8 +31,10 @@ onMove(() => {
 
 /** Bring the route and the vehicle into view, and tell whether there is a route. */
 export function fitRoute() {
-  const { scene, vehicle } = state;
-  if (scene) fit(boxOf([scene.box.slice(0, 2), scene.box.slice(2), vehicle?.at].filter(Boolean)));
+  const { scene, search, vehicle } = state;
+  const boxes = [scene?.box, scene?.is_search && search?.box].filter(Boolean);
+  const corners = boxes.flatMap((box) => [box.slice(0, 2), box.slice(2)]);
+  if (scene) fit(boxOf([...corners, vehicle?.at].filter(Boolean)));
   return Boolean(scene);
 }
 
@@ -53,14 +55,15 @@ function legsOf(scene) {
     .flatMap(([name, points]) => [line(name, points, "casing"), line(name, points, "leg")]);
 }
 
-watch(["scene"], ({ scene }) => {
+watch(["scene"], ({ scene, vehicle }) => {
   $("areas").replaceChildren(...(scene ? areasOf(scene) : []));
   $("legs").replaceChildren(...(scene ? legsOf(scene) : []));
   const stops = (scene?.stops ?? []).map((stop, index) =>
     marker(stop.at, toneOf(stop), element("span", "badge", index + 1), element("span", "name", stop.name)),
   );
   setMarkers("stops", stops);
-  fitRoute();
+  // A search has a new leg every few seconds, and the view must not jump with each.
+  if (!(scene?.is_search && vehicle?.moving)) fitRoute();
 });
 
 watch(["scene", "more_track"], ({ scene, track }) => {

@@ -62,9 +62,10 @@ watch(["notice"], ({ notice }) => {
 watch(["scene"], ({ scene, vehicle }) => {
   for (const id of ["plan", "downloads", "formula"]) $(id).hidden = !scene;
   if (!scene) return;
-  $("plan").parentElement.scrollTop = 0;
+  if (!scene.is_search) $("plan").parentElement.scrollTop = 0;
   $("sentence").replaceChildren(...sentenceOf(scene.sentence));
   $("figures").replaceChildren(...figuresOf(scene));
+  $("figures").hidden = Boolean(scene.is_search);
   // With a vehicle, the notes are in the briefing that is confirmed.
   $("notes").replaceChildren(...(vehicle ? [] : scene.notes).map((note) => element("li", "", note)));
   $("ltl").textContent = scene.ltl;
@@ -72,9 +73,9 @@ watch(["scene"], ({ scene, vehicle }) => {
 
 watch(["scene", "checklist", "standing"], ({ scene, checklist, standing }) => {
   if (!scene || !checklist) return;
-  write("standing", STANDINGS[standing] ?? "Route");
+  write("standing", scene.is_search ? "Search" : (STANDINGS[standing] ?? "Route"));
   // Once the vehicle has set out, the clauses say the same as the readback, and are ticked.
-  const watched = standing === "started" || standing === "done";
+  const watched = !scene.is_search && (standing === "started" || standing === "done");
   write("readback", watched ? "" : scene.readback);
   const stops = scene.stops.map((stop, index) => {
     const reached = index < checklist.reached ? [element("span", "good", "✓ Reached")] : [];

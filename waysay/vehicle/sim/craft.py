@@ -1,5 +1,6 @@
 """The simulated autopilot's state: modes, arming, battery and fence."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -18,6 +19,7 @@ from waysay.vehicle.stopping import BRAKING_MPS2
 from waysay.vehicle.transfer import Store
 
 _IDLE_DISARM_S = 10
+_TURN_DEG_PER_S = 60
 #: ArduCopter's LOITER, in which height follows the throttle stick. With no pilot the stick is down.
 _COPTER_LOITER = 5
 _ARDUPILOT_DEFAULTS = {"FENCE_ENABLE": 0, "FENCE_ACTION": 1, "FS_GCS_ENABLE": 0, "BATT_FS_LOW_ACT": 0}
@@ -52,6 +54,7 @@ class Craft:
             _DEFAULTS.get((autopilot.firmware, autopilot.flies), _PX4_DEFAULTS)
         )
         self.time_s = 0.0
+        self.heading_deg = 0.0
         self.custom_mode = 0
         self.armed = False
         self.airborne = False
@@ -134,12 +137,23 @@ class Craft:
             return
         self.airborne = self.autopilot.flies
         self.body.steer(self._wanted_velocity(step_s), step_s)
+        self._turn(step_s)
         if self.airborne and self.body.velocity[2] < 0 and self.body.position[2] <= self._ground_m():
             self.airborne = False
             self.disarm()
         elif self.mode == Mode.MISSION and shapely.intersects_xy(self._excluded, *self.body.position[:2]):
             self._refuse("Geofence breached")
             self.set_mode(self.autopilot.modes[Mode.HOLD])
+
+    def _turn(self, step_s: float) -> None:
+        """Face the way that the mission says, or else the way that it is going."""
+        wanted_deg = self.navigator.yaw_deg if self.autopilot.flies else None
+        if wanted_deg is None and norm(self.body.velocity[:2]) > 0.5:
+            wanted_deg = math.degrees(math.atan2(*self.body.velocity[:2]))
+        if wanted_deg is not None and self.mode == Mode.MISSION:
+            most_deg = _TURN_DEG_PER_S * step_s
+            turn_deg = math.remainder(wanted_deg - self.heading_deg, 360)
+            self.heading_deg = (self.heading_deg + max(-most_deg, min(turn_deg, most_deg))) % 360
 
     def _wanted_velocity(self, step_s: float) -> np.ndarray:
         body, home = self.body, self.navigator.home

@@ -24,6 +24,8 @@ class Navigator:
         self.speed_mps = 0.0
         #: The radius to use, or None to take each waypoint's own as PX4 does.
         self.radius_m: float | None = None
+        #: The way to face, if the mission says.
+        self.yaw_deg: float | None = None
         self.complete = False
         self.home = np.zeros(3)
         self._body, self._projection, self._flies, self._first_seq = body, projection, flies, first_seq
@@ -71,12 +73,14 @@ class Navigator:
         return min(turning_mps, self._body.approach_mps(norm(outgoing), 0))
 
     def _begin_leg(self) -> None:
-        self._waited_s = 0.0
+        self._waited_s, self.yaw_deg = 0.0, None
         seq = self._next_move(self.seq, act=True)
         if seq is None:
             self.seq, self.complete = len(self.items) - 1, True
             return
         self.seq = seq
+        if self.radius_m is None and not math.isnan(self.items[seq].params[3]):
+            self.yaw_deg = self.items[seq].params[3]
         self._start, self._end = self._end, self._target(self.items[seq], self._end)
         following = self._next_move(seq + 1, act=False)
         is_waypoint = following is not None and self.items[following].command == Command.WAYPOINT
@@ -92,6 +96,8 @@ class Navigator:
                 return seq
             if act and item.command == Command.CHANGE_SPEED:
                 self.speed_mps = item.params[1]
+            if item.command == Command.YAW and act:
+                self.yaw_deg = item.params[0]
             if item.command == Command.JUMP and (item.params[1] < 0 or self._jumps[seq] < item.params[1]):
                 self._jumps[seq] += act
                 seq = int(item.params[0])

@@ -52,6 +52,7 @@ class Simulator:
         self._codec.robust_parsing = True
         self._outgoing: list[bytes] = []
         self._reports = self._answered = 0
+        self._sends_attitude = False
         self._shown: tuple[int, bool] | None = None
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="simulator", daemon=True)
@@ -122,8 +123,15 @@ class Simulator:
         # ArduPilot's rover has been seen to report its height above the sea here.
         altitude_m = craft.body.position[2] - craft.navigator.home[2] if craft.autopilot.flies else 488
         clock = {"time_boot_ms": round(craft.time_s * 1000)}
-        motion = {"relative_alt": round(altitude_m * 1000), "vx": north, "vy": east, "vz": -up, "hdg": 0xFFFF}
-        self._send("global_position_int", None, **clock, **place, **motion)
+        motion = {"relative_alt": round(altitude_m * 1000), "vx": north, "vy": east, "vz": -up}
+        if self._sends_attitude:
+            still = dict.fromkeys(("roll", "pitch", "rollspeed", "pitchspeed", "yawspeed"), 0)
+            self._send(
+                "attitude", None, **clock, **still, yaw=math.radians(math.remainder(craft.heading_deg, 360))
+            )
+        self._send(
+            "global_position_int", None, **clock, **place, **motion, hdg=int(craft.heading_deg * 100) % 36_000
+        )
         if self._reports % _REPORTS_PER_HEARTBEAT == 1 or not craft.busy:
             self._send_status(place)
 
@@ -207,7 +215,7 @@ class Simulator:
                 unmeasured = dict.fromkeys(mav.MAVLink_home_position_message.fieldnames, 0)
                 self._send("home_position", None, **unmeasured | home | {"q": [1, 0, 0, 0]})
             case mav.MAV_CMD_SET_MESSAGE_INTERVAL:
-                pass
+                self._sends_attitude |= command.param1 == mav.MAVLINK_MSG_ID_ATTITUDE
             case _:
                 return None
         return True

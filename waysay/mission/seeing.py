@@ -1,0 +1,130 @@
+"""What a vehicle searches with: a camera and a detector, or a simulation of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from waysay.errors import BadInput, Impossible
+from waysay.landmarks import Position
+from waysay.mission.grounding import Grounding
+from waysay.mission.session import Session
+from waysay.planner import Task, Zones
+from waysay.profile import Profile
+from waysay.search import Camera, Detection, Pose, default_camera
+from waysay.vehicle.log import FlightLog
+from waysay.vehicle.orders import Outcome, Quest
+
+if TYPE_CHECKING:
+    from waysay.mission.findings import Findings
+    from waysay.mission.searches import Hide
+    from waysay.search.vision.detector import Detector
+    from waysay.search.vision.frames import Frames
+
+
+@dataclass(frozen=True)
+class Seeing:
+    """With no `frames`, the detector is simulated, and finds what is in `hide` or where the hints say."""
+
+    detector: "Detector | None" = None
+    frames: "Frames | None" = None
+    #: Gives the camera of a kind of vehicle, and whether it tilts with the vehicle.
+    camera: Callable[[Profile], Camera] = default_camera
+    fixed: bool = False
+    hide: "Hide | None" = None
+    seed: int = 0
+    time_limit_s: float | None = None
+
+    def quest(
+        self,
+        session: Session,
+        grounding: Grounding,
+        task: Task,
+        position: Position,
+        profile: Profile,
+        zones: Zones,
+    ) -> Quest:
+        """Set a search up for a vehicle as it stands, or refuse one that could not see what it is for."""
+        from waysay.mission.searches import begin, hidden_objects
+        from waysay.search.simulation import SimulatedDetector
+        from waysay.search.vision.eyes import CameraEyes
+        from waysay.search.vision.optics import fit_optics
+        from waysay.search.vision.placing import Placer
+
+        camera, height_m = self.camera(profile), task.height_m
+        if self.detector and self.frames:
+            phrases = [thing.phrase for thing in grounding.reading.sought]
+            for phrase in phrases:
+                self.detector.require(phrase)
+            optics = fit_optics(camera, self.frames.sample(), phrases, _within(profile, task), height_m)
+            camera, height_m = optics.camera, optics.height_m or height_m
+        _, search = begin(
+            session,
+            grounding,
+            start=position,
+            altitude_m=height_m,
+            finish=task.finish,
+            camera=camera,
+            time_limit_s=self.time_limit_s,
+            seed=self.seed,
+            home=task.home,
+            airborne_m=task.airborne_m,
+            profile=profile,
+            zones=zones,
+        )
+        if self.detector and self.frames:
+            placer = Placer(session.city, search.scene, camera)
+            eyes = CameraEyes(self.detector, self.frames, placer, search.phrases, optics.tiles)
+            notes = (optics.note, *filter(None, [self.frames.caution]))
+            return Quest(search, eyes, notes, self.fixed, height_m)
+        hidden = hidden_objects(search, self.hide, self.seed)
+        detector = SimulatedDetector(search.scene, camera, hidden, search.phrases, self.seed)
+        note = "The detector is simulated, so nothing that it finds is real."
+        return Quest(search, _SimulatedEyes(detector.look), (note,), self.fixed, height_m, tuple(hidden))
+
+
+def findings_of(outcome: Outcome) -> "Findings | None":
+    """Return the result of a command, if it was a search."""
+    if outcome.order is None or outcome.quest is None:
+        return None
+    from waysay.mission.findings import Findings
+
+    findings = Findings.of(outcome.order.source, outcome.quest.search, outcome.track, outcome.elapsed_s)
+    notes = (*outcome.quest.notes, *findings.notes)
+    return replace(findings, notes=notes, hidden=outcome.quest.hidden)
+
+
+def keep(findings: "Findings", log: FlightLog) -> str:
+    """Save a search's finds and pictures beside the flight's log, and return a line that says where."""
+    try:
+        log.make_folder()
+        findings.save(path := log.new_path("finds.geojson"))
+    except BadInput as error:
+        return str(error)
+    return f"The finds and the ground covered are in {path}"
+
+
+def require_seeing(seeing: Seeing | None, phrase: str) -> Seeing:
+    """Refuse a search where there is nothing to see with."""
+    if seeing is None:
+        raise Impossible(
+            f"Finding “{phrase}” takes a vehicle and a camera. Give --connect with --frames, or --sim.",
+            phrase=phrase,
+        )
+    return seeing
+
+
+@dataclass
+class _SimulatedEyes:
+    detect: Callable[[Pose], list[Detection]]
+    in_motion: bool = True
+    in_hindsight: bool = True
+
+    def look(self, pose: Pose, time_s: float) -> list[Detection]:
+        return self.detect(pose)
+
+
+def _within(profile: Profile, task: Task) -> Profile:
+    """Return a profile whose usual height and floor are those that a command allows."""
+    floor_m = min(max(profile.floor_m, task.floor_m or 0), profile.ceiling_m)
+    height_m = max(min(profile.height_m, task.ceiling_m or profile.height_m), floor_m)
+    return replace(profile, floor_m=floor_m, height_m=height_m)
