@@ -102,10 +102,11 @@ class Belief:
                 otherwise += MISTAKEN_AGAIN * float(density(math.dist(box.xy, spot.xy), spread_m))
                 spot.add(box)
             else:
-                spot, rows = Spot(box.xy, box.error_m, box.detection), view.rows[around]
-                self._spot_of[rows[self._spot_of[rows] == _NO_SPOT]] = len(self.spots)
+                spot = Spot(box.xy, box.error_m, box.detection)
                 self.spots.append(spot)
                 novelty[around] = 1
+            rows = view.rows[around]
+            self._spot_of[rows[self._spot_of[rows] == _NO_SPOT]] = self.spots.index(spot)
             crowds[spot] += box.detection.confidence > 0.5
             if not spot.declared:
                 odds = odds_of(box.detection.confidence)

@@ -15,6 +15,8 @@ from waysay.search.viewpoints import NOWHERE, Viewpoints, bearings_deg
 
 #: How fast a vehicle turns on the spot, and how long it then stands for a frame.
 TURN_DEG_PER_S, LOOK_S = 60.0, 1.0
+# Giving a real vehicle a move takes time, so of two plans that are as quick the one with fewer is better.
+_SETTING_OFF_S = 4.0
 _SIMULATIONS = 60
 _PARTICLES, _FEWER_PARTICLES = 1024, 512
 _MOST_OBJECTS = 8
@@ -77,9 +79,9 @@ class Lookout:
         """Return the problem for POMCP, with what each of its viewpoints and declarations stands for."""
         probabilities, candidates = self._objects()
         each = _PARTICLES if len(probabilities) <= 2 else _FEWER_PARTICLES
-        bits = self.sights.of(
-            np.concatenate([self._draw(p, each) for p in probabilities]), allowed, self._rng
-        )
+        in_reach = self.sights.within_reach(self._survey.tree.points, allowed)
+        particles = np.concatenate([self._draw(one, in_reach, each) for one in probabilities])
+        bits = self.sights.of(particles, allowed, self._rng)
         in_sight = (
             np.bitwise_count(np.bitwise_or.reduce(bits.standing)).reshape(len(probabilities), -1).sum(axis=1)
         )
@@ -108,12 +110,14 @@ class Lookout:
             candidates += [*best, *[None] * count][:count]
         return probabilities, candidates
 
-    def _draw(self, probabilities: np.ndarray, count: int) -> np.ndarray:
+    def _draw(self, probabilities: np.ndarray, in_reach: np.ndarray, count: int) -> np.ndarray:
         """Return points at even steps through the octree's order, which spreads them evenly in space.
 
-        Those that stand for elsewhere are NaN.
+        None is wasted on what the vehicle may not go near. Those that stand for elsewhere are NaN.
         """
-        leaves = np.searchsorted(np.cumsum(probabilities), (np.arange(count) + self._rng.random()) / count)
+        total = 1 - probabilities @ ~in_reach
+        steps = (np.arange(count) + self._rng.random()) * (total / count)
+        leaves = np.searchsorted(np.cumsum(probabilities * in_reach), steps, "right")
         points = self._survey.tree.points.take(leaves, axis=0, mode="clip")
         return np.where(leaves[:, None] < len(probabilities), points, np.nan)
 
@@ -143,9 +147,8 @@ class Lookout:
             ways.passed == NOWHERE, -1, ways.passed * HEADINGS + nearest_heading(ways.headings_deg)
         )
         seen = np.bitwise_or.reduce(bits.passing[passed], axis=2)
-        # A turn on the spot needs no stop, but is charged one, since every move takes time to give a vehicle.
         stopping_s = self._speed_mps / self._profile.acceleration_mps2
-        seconds = ways.lengths_m / self._speed_mps + stopping_s + LOOK_S
+        seconds = ways.lengths_m / self._speed_mps + stopping_s + LOOK_S + _SETTING_OFF_S
         if not self._survey.camera.pans:
             return seconds, seen
         travels = ways.lengths_m > self._profile.acceptance_m

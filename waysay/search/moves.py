@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import shapely
@@ -70,7 +71,8 @@ class Mover:
         formula = _without_return(self._formula)
         if not has_destination(reduce(progress, self._lived(), formula)):
             return None
-        return self._plan("errand", self._now(finish="hold", wait_s=self.task.wait_s), formula, self.position)
+        move = self._plan("errand", self._now(finish="hold", wait_s=self.task.wait_s), formula, self.position)
+        return move if move.route.length_m or not self._history else None
 
     def look(self, goal: Position, heading_deg: float | None) -> Move:
         move = self._plan("look", self._now(finish="hold"), self._rules, self.position, goal)
@@ -116,7 +118,7 @@ class Mover:
         """As for the planner, having strayed into an avoided place does not end the search."""
         return [letter.difference(always_avoided(self._formula)) for letter in self._history]
 
-    def _now(self, **changes: object) -> Task:
+    def _now(self, **changes: Any) -> Task:
         changes = {"wait_s": {}, **changes}
         return replace(
             self.task, home=self._home, airborne_m=self.airborne_m, history=self._history, **changes

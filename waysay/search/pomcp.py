@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 #: What a wrong declaration costs, where a right one earns 1.
-WRONG_COST = 2.0
+WRONG_COST = 4.0
 _WIDTH, _ROOT_WIDTH = 4, 10
 _EXPLORATION = 0.2
 _HORIZONS_AHEAD = 2.0

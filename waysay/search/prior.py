@@ -11,8 +11,9 @@ from waysay.search.scene import Scene
 #: The chance that the object is indoors, off the map or gone, which no search can change.
 ELSEWHERE = 0.02
 _TRUST = 0.85
-# The distances from a place over which the weight of "in" and "near" falls to a third.
-_INSIDE_M, _NEAR_M = 15.0, 80.0
+# The distances from a place over which the weight of "in" and "near" falls to a third. It is
+# nearly level at first, and "near" is down to a quarter at 100 m.
+_INSIDE_M, _NEAR_M = 15.0, 88.0
 #: A hint points to the ground on which it puts at least this much of its greatest weight.
 HINTED = 0.2
 _ON_A_ROOF, _SAID_NOT_TO_BE = 0.02, 0.05
@@ -22,7 +23,7 @@ def hint_weights(target: Target, scene: Scene) -> Iterator[tuple[str, np.ndarray
     """Yield each hint in words, with its weight from 0 to 1 at each leaf of the scene's octree."""
     for word, hints, scale_m in (("in", target.inside, _INSIDE_M), ("near", target.near, _NEAR_M)):
         for phrase, places in hints.items():
-            yield f"{word} {phrase}", np.exp(-((_distances_m(places, scene) / scale_m) ** 2))
+            yield f"{word} {phrase}", np.exp(-((_distances_m(places, scene) / scale_m) ** 3))
 
 
 def prior(target: Target, hints: list[np.ndarray], scene: Scene) -> np.ndarray:
@@ -38,4 +39,4 @@ def prior(target: Target, hints: list[np.ndarray], scene: Scene) -> np.ndarray:
 
 
 def _distances_m(places: tuple[Place, ...], scene: Scene) -> np.ndarray:
-    return scene.distances_m([place.geometry for place in places], scene.octree.points)
+    return scene.distance_from([place.geometry for place in places])(scene.octree.points)

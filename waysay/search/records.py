@@ -1,11 +1,13 @@
 """What goes into a search and what comes out of it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
+from waysay.errors import BadInput
 from waysay.landmarks import Place, Position
 from waysay.planner import Route, Task
 
@@ -38,6 +40,12 @@ class Detection:
     picture: bytes | None = field(default=None, repr=False)
     #: The standard deviation of the position. By default it follows from the distance.
     error_m: float | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.confidence <= 1:
+            raise BadInput(f"A detection's confidence must be from 0 to 1, not {self.confidence}.")
+        if self.error_m is not None and not 0 <= self.error_m < math.inf:
+            raise BadInput(f"A detection's error cannot be {self.error_m} m.")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The part of a map that a search takes in, as the height of its surface at every square metre."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -23,7 +23,7 @@ from waysay.search.records import Target
 Bounds = tuple[float, float, float, float]
 
 # A battery sweeps about half a square kilometre, so a larger map is cut down to what is round the hints.
-_WHOLE_MAP_M2, _MOST_M2 = 2.5e6, 9e6
+_WHOLE_MAP_M2, _MOST_M2 = 2.5e6, 6e6
 _USUAL_SIDE_M, _ROUND_HINT_M = 1_500.0, 200.0
 # The planner gives churches an infinite height, which is no guide to what they hide.
 _CHURCH_M = 30.0
@@ -86,13 +86,13 @@ class Scene:
         x, y, z = (points[:, axis] + np.outer(_RAY_STEPS, spans[:, axis]) for axis in range(3))
         return (self.sample(self._roofs_m, 1, x, y) <= z).all(axis=0)
 
-    def distances_m(self, shapes: Sequence[BaseGeometry], points: np.ndarray) -> np.ndarray:
-        """Return each point's distance, to a few metres, from those of some shapes that are in the box."""
-        marked = self.paint([(shape, 1) for shape in shapes], _DISTANCE_GRID_M, touched=True)
-        if not marked.any():
-            return np.full(len(points), np.inf)
-        grid_m = distance_transform_edt(marked == 0, sampling=_DISTANCE_GRID_M)
-        return self.sample(grid_m, _DISTANCE_GRID_M, points[:, 0], points[:, 1])
+    def distance_from(self, shapes: Sequence[BaseGeometry]) -> Callable[[np.ndarray], np.ndarray]:
+        """Return a function for points' distances, to a few metres, from what is here of some shapes."""
+        empty = self.paint([(shape, 1) for shape in shapes], _DISTANCE_GRID_M, touched=True) == 0
+        grid_m = (
+            np.full(empty.shape, np.inf) if empty.all() else distance_transform_edt(empty, _DISTANCE_GRID_M)
+        )
+        return lambda points: self.sample(grid_m, _DISTANCE_GRID_M, points[:, 0], points[:, 1])
 
 
 def scene_for(targets: Sequence[Target], city: Map, zones: Zones, start: ArrayLike, *, flies: bool) -> Scene:

@@ -63,6 +63,10 @@ class Search:
         # Planning all but the looks refuses a command that cannot be obeyed, before anything moves.
         errand = self._mover.errand()
         finish = self._mover.finish(errand).route
+        if errand and errand.route.duration_s + finish.duration_s > profile.usable_s:
+            raise Impossible(
+                "The places to visit leave no battery for a search. Ask for less, or start nearer."
+            )
         first = finish.waypoints[0]
         self.height_m, here = first.height_m, np.array([first.x, first.y])
         if not (reach_m := ground_reach_m(self.camera, self.height_m)):

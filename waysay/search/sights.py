@@ -4,9 +4,11 @@ A *look* is a viewpoint and one of eight headings, numbered viewpoint × HEADING
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from scipy.spatial import KDTree
 
 from waysay.landmarks import Position
@@ -50,6 +52,7 @@ class Sights:
         self.reach_m = ground_reach_m(camera, height_m)
         self.spent = np.zeros((len(viewpoints), HEADINGS), bool)
         self._scene, self._camera, self._index = scene, camera, KDTree(viewpoints)
+        self._distance_from: dict[bytes, Callable[[np.ndarray], np.ndarray]] = {}
         self._eye_m = height_m + camera.mount_m
         self._poses = [camera.pose(_ANYWHERE, height_m, number * HEADING_DEG) for number in range(HEADINGS)]
 
@@ -57,6 +60,13 @@ class Sights:
         """Note that there is nothing more to see from round a point, facing one way or any."""
         headings = slice(None) if heading_deg is None else nearest_heading(heading_deg)
         self.spent[self._index.query_ball_point(xy, within_m), headings] = True
+
+    def within_reach(self, points: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+        """Tell which points lie near enough to an allowed viewpoint to be seen, if nothing is in the way."""
+        if (key := allowed.tobytes()) not in self._distance_from:
+            viewpoints = shapely.MultiPoint(self._index.data[allowed])
+            self._distance_from[key] = self._scene.distance_from([viewpoints])
+        return self._distance_from[key](points) < self.reach_m
 
     def of(self, particles: np.ndarray, allowed: np.ndarray, rng: np.random.Generator) -> Bits:
         """Return what each look detects of some particles. One that is NaN is never seen.
@@ -81,8 +91,10 @@ class Sights:
         cells = viewpoint * HEADINGS * words + particle // 64
         masks = np.uint64(1) << (particle % 64).astype(np.uint64)
         standing, passing = np.zeros((2, (self.spent.size + 1) * words), "<u8")
-        for heading, pose in enumerate(self._poses):
-            framed = self._camera.frames(pose, offsets_m) & ~self.spent[viewpoint, heading]
-            for bits, seen in ((standing, framed & in_one_frame), (passing, framed)):
+        framed = np.array([self._camera.frames(pose, offsets_m) for pose in self._poses])
+        # Turning a little gives no new view of what has been in the picture from the same point.
+        framed &= ~(framed & self.spent[viewpoint].T).any(axis=0)
+        for heading, in_picture in enumerate(framed):
+            for bits, seen in ((standing, in_picture & in_one_frame), (passing, in_picture)):
                 np.add.at(bits, cells[seen] + heading * words, masks[seen])
         return Bits(standing.reshape(-1, words), passing.reshape(-1, words))

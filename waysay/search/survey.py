@@ -33,9 +33,8 @@ class Survey:
         for target in targets:
             hints = dict(hint_weights(target, scene))
             self.hinted |= {words: weights >= HINTED for words, weights in hints.items()}
-            hinted = np.any([self.hinted[words] for words in hints], axis=0) | np.full(
-                len(self.tree), not hints
-            )
+            usable = [self.hinted[words] for words in hints if self.hinted[words].any()]
+            hinted = np.logical_or.reduce(usable) if usable else np.ones(len(self.tree), bool)
             self.beliefs.append(Belief(target, prior(target, list(hints.values()), scene), hinted))
         self._missed = np.ones(len(self.tree))
         self._vantages = Vantages(camera)

@@ -1,0 +1,1 @@
+"""Episodes, rival searchers and the peer for the search benchmarks."""
