@@ -1,6 +1,5 @@
 """A vehicle's speeds, margins and limits, with defaults that a TOML file can change."""
 
-import math
 import os
 import tomllib
 from dataclasses import dataclass, fields
@@ -61,7 +60,7 @@ class Profile:
             if isinstance(value, bool) or not isinstance(value, int | float):
                 raise BadInput(f"The profile's {name} must be a number, not {value!r}.")
             least = 0 if name in _MAY_BE_ZERO else 0.01
-            if not least <= value <= _LARGEST or math.isnan(value):
+            if not least <= value <= _LARGEST:
                 raise BadInput(f"The profile's {name} must be from {least} to {_LARGEST:,.0f}, not {value}.")
         if self.reserve >= 1:
             raise BadInput("The profile's reserve is a share of the endurance, so it must be below 1.")

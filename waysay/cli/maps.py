@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from waysay._files import check_writable
+from waysay._text import printable
 from waysay.cli.options import Json, MapFile, TerrainFile
 from waysay.cli.output import note, say, say_json
 from waysay.errors import Ambiguous, BadInput, Refusal, WaysayError
-from waysay.export.sheet import CREDIT, printable
+from waysay.export.sheet import CREDIT
 
 if TYPE_CHECKING:
     from waysay.landmarks import Map, Place
@@ -47,8 +49,7 @@ def get(
     path = output or Path(f"{stem or 'site'}.osm.pbf")
     if path.suffix != ".pbf":
         raise BadInput(f"A download is saved as .osm.pbf, so {path} is the wrong name for it.")
-    if not path.parent.is_dir():
-        raise BadInput(f"Cannot write {path}: there is no folder {path.parent}.")
+    check_writable(path)
     if output is None and path.exists() and not osm.is_download(path):
         raise BadInput(f"{path} is already there. Name the file to write with -o.")
     console = Console(stderr=True)

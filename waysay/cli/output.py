@@ -2,9 +2,10 @@
 
 import json
 import sys
-import unicodedata
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from waysay._text import without_controls
 from waysay.errors import Ambiguous, Refusal
 
 if TYPE_CHECKING:
@@ -17,12 +18,12 @@ _MOST_NAMES = 5
 
 def say(text: str) -> None:
     """Print a line of the result."""
-    print(_harmless(text), flush=True)
+    print(without_controls(text), flush=True)
 
 
 def note(text: str) -> None:
     """Print a line that is not part of the result."""
-    print(_harmless(text), file=sys.stderr, flush=True)
+    print(without_controls(text), file=sys.stderr, flush=True)
 
 
 def say_json(result: Any) -> None:
@@ -38,6 +39,14 @@ def progress() -> "Progress":
     label = TextColumn("{task.description}", markup=False)
     return Progress(
         label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), console=Console(stderr=True)
+    )
+
+
+def losses(bar: "Progress", steps: int) -> Callable[[int, float, float], None]:
+    """Return a function that shows each training step and its two losses."""
+    task = bar.add_task("Training", total=steps, visible=False)
+    return lambda step, tagging, translating: bar.update(
+        task, completed=step, description=f"Loss {tagging:5.2f} + {translating:5.2f}", visible=True
     )
 
 
@@ -95,8 +104,3 @@ def show_plan(plan: "Plan") -> None:
     say(f"Route: {', '.join(parts)}.")
     for line in route.notes:
         note(line)
-
-
-def _harmless(text: str) -> str:
-    """Keep a name from a map or a file from moving the cursor, or from starting a new line."""
-    return "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in text)

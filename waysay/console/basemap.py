@@ -7,10 +7,11 @@ import textwrap
 import numpy as np
 import shapely
 
+from waysay._text import printable
 from waysay.console import drawing
 from waysay.console.board import Json
 from waysay.export.basemap import ROAD_WIDTHS_M, layers_in
-from waysay.export.sheet import CREDIT, printable
+from waysay.export.sheet import CREDIT
 from waysay.landmarks import Map, Place
 
 _CACHE_NAME = "console-basemap-v1"

@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from waysay.export.sheet import printable
+from waysay._text import printable
 
 
 def add(parent: Element, path: str, text: str | None = None, **attributes: str) -> Element:

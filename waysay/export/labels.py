@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.textpath import text_to_path
 from shapely.geometry.base import BaseGeometry
 
+from waysay._text import printable
 from waysay.export.colours import COLOURS
-from waysay.export.sheet import printable
 from waysay.landmarks import Place
 
 FONT = "DejaVu Sans"  # the one that matplotlib ships, so a picture is the same on every machine

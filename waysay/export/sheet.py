@@ -1,6 +1,5 @@
 """What every export shows."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -62,9 +61,3 @@ class Sheet:
         }
         # A route that never leaves its start is still drawn, as a line of no length.
         return {name: leg for name, leg in legs.items() if len(leg) > 1} or {"route": route.waypoints[:1] * 2}
-
-
-def printable(text: str) -> str:
-    """Return text on one line, without the control characters that XML and terminals cannot hold."""
-    kept = (" " if unicodedata.category(each) in ("Cc", "Cs", "Cn") else each for each in text)
-    return " ".join("".join(kept).split())

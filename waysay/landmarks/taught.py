@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from waysay._files import write_text
+from waysay._files import make_folder, write_text
 from waysay.errors import BadInput
 from waysay.landmarks.folders import data_folder
 from waysay.landmarks.place import Place
@@ -186,9 +186,6 @@ def _write(all_lessons: Sequence[Lesson]) -> None:
         }
         for lesson in all_lessons
     ]
-    try:
-        data_folder().mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise BadInput(f"Cannot make the folder {data_folder()}: {error.strerror}.") from error
+    make_folder(data_folder())
     document = {"type": "FeatureCollection", "version": VERSION, "features": features}
     write_text(taught_file(), json.dumps(document, indent=1, ensure_ascii=False) + "\n")
