@@ -93,6 +93,17 @@ def test_every_form_gives_the_same_village(name, tmp_path):
     assert all(city.area.contains(place.geometry) for place in city.places)
 
 
+def test_a_street_is_the_kind_that_most_of_it_is_and_its_bridge_can_still_be_found(tmp_path):
+    scene = Scene()
+    for x in (-200, -100, 0):
+        scene.way([(x, 0), (x + 100, 0)], highway="residential", name="Mill Lane")
+    scene.way([(100, 0), (250, 0)], highway="footway", bridge="yes", name="Mill Lane")
+    street, bridge = load_map(scene.save(tmp_path / "lane.osm")).places
+    assert street.tags == {"highway": "residential", "name": "Mill Lane"}
+    assert (bridge.name, bridge.tags) == ("", {"highway": "footway", "bridge": "yes"})
+    assert (street.geometry.length, bridge.geometry.length) == pytest.approx((450, 150), abs=0.1)
+
+
 def test_a_josm_save_keeps_new_objects_and_drops_deleted_ones(tmp_path):
     scene = Scene()
     scene.way(square(0, 0, 10), building="yes", name="New")

@@ -113,7 +113,7 @@ class Map:
 
     @cached_property
     def barriers(self) -> Mapping[int, Mapping[str, str]]:
-        """The tags, by node id, of each node that has a `barrier` or an access tag."""
+        """The tags, by node id, of each node that may stop a ground robot, such as a gate or a lift."""
         return unpack_barriers(self._part("ways"))
 
     @cached_property

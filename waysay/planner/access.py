@@ -5,6 +5,8 @@ See https://wiki.openstreetmap.org/wiki/Key:highway, /wiki/Key:access and /wiki/
 
 from collections.abc import Mapping
 
+from waysay.landmarks.reading.tags import IMPASSABLE_NODES
+
 _PATHS = {"footway", "path", "pedestrian", "cycleway", "track", "living_street", "service"}
 _ROADS = {"residential", "unclassified", "road", "tertiary", "secondary", "primary"}
 _ONLY_IF_TAGGED = {"trunk", "bridleway"}
@@ -42,6 +44,8 @@ def may_pass(tags: Mapping[str, str]) -> bool:
         and _is_permitted(tags)
         and tags.get("locked") != "yes"
         and tags.get("kerb") != "raised"
+        and tags.get("ford", "no") == "no"
+        and tags.get("highway") not in IMPASSABLE_NODES
     )
 
 

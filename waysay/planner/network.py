@@ -15,7 +15,7 @@ from waysay.planner.shapes import segments
 
 #: How far a robot may be from a way when it starts.
 LONGEST_ENTRANCE_M = 100.0
-_CACHE_NAME = "planner-network-v3"
+_CACHE_NAME = "planner-network-v4"
 _FIRST_LOOK_M = 20.0
 _INSIDE_M = 5.0
 # A start is joined to the largest piece of the network among those that are about as near as any.

@@ -15,7 +15,9 @@ KIND_KEYS = frozenset(
 )  # fmt: skip
 _ADDRESS_KEYS = frozenset({"addr:housenumber", "addr:housename"})
 _NAME_KEYS = ("name", "name:en", "official_name", "int_name", "loc_name", "alt_name", "short_name")
-_ACCESS_KEYS = frozenset({"barrier", "access", "foot", "vehicle", "locked"})
+_ACCESS_KEYS = frozenset({"barrier", "access", "foot", "vehicle", "locked", "ford"})
+#: Values of `highway` on a node at which a way changes level or enters water.
+IMPASSABLE_NODES = ("elevator", "steps", "ladder", "ford")
 
 # Keys that make a closed way a line, each with the values that do not.
 # https://wiki.openstreetmap.org/wiki/Overpass_turbo/Polygon_Features
@@ -55,7 +57,6 @@ _AREA_VALUES = {
 }  # fmt: skip
 _AREA_TAGS = frozenset((key, value) for key, values in _AREA_VALUES.items() for value in values)
 _LINE_TAGS = frozenset((key, value) for key, values in _LINE_VALUES.items() for value in values)
-_NETWORK_KEYS = ("highway", "waterway", "railway")
 
 
 def as_tags(properties: Mapping[str, Any]) -> dict[str, str]:
@@ -121,9 +122,4 @@ def is_place(tags: Mapping[str, str]) -> bool:
 
 def restricts_passage(tags: Mapping[str, str]) -> bool:
     """Tell whether a node on a way may stop a ground robot."""
-    return not _ACCESS_KEYS.isdisjoint(tags)
-
-
-def network_of(tags: Mapping[str, str]) -> str | None:
-    """Return the key of the network, roads, rivers or rails, of which a line is one segment."""
-    return next((key for key in _NETWORK_KEYS if key in tags), None)
+    return not _ACCESS_KEYS.isdisjoint(tags) or tags.get("highway") in IMPASSABLE_NODES
