@@ -14,6 +14,7 @@ from tests.landmarks.scenes import square, village
 from tests.landmarks.test_terrain import hill_m, write_hill
 from waysay import export
 from waysay.errors import BadInput
+from waysay.export.basemap import layers_in
 from waysay.export.colours import COLOURS
 from waysay.landmarks import load_map
 from waysay.logic import parse
@@ -103,6 +104,13 @@ def test_the_picture_has_the_sea_on_the_right_hand_of_the_coastline(site):
     masks = pixels_of(sheet_for(site, 'F("church" & F "court")'), "route", "water")
     route, sea = (np.nonzero(mask[:-80])[0] for mask in masks)  # rows from the top, above the key
     assert min(len(route), len(sea)) > 1_000 and route.max() < np.quantile(sea, 0.01)
+
+
+def test_a_bay_whose_coast_stops_short_of_the_edge_is_still_sea():
+    helsinki = load_map()
+    sea = shapely.union_all(layers_in(helsinki, helsinki.area.envelope)["sea"])
+    assert sea.contains(helsinki.places.get("node/4453943749").geometry)  # Kaisaniemenlahti
+    assert sea.area < 0.1 * helsinki.area.area
 
 
 def test_the_picture_marks_what_is_too_tall_for_a_drone_only(site):

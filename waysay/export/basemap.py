@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from shapely.geometry.base import BaseGeometry
 
 from waysay.export.colours import COLOURS
-from waysay.export.shapes import fill, stroke
+from waysay.export.shapes import fill, parts, stroke
 from waysay.landmarks import Map
 from waysay.landmarks.reading.tags import is_building
 
@@ -34,6 +34,7 @@ _LAYERS: dict[str, dict[str, set[str]]] = {
     "rail": {"railway": {"light_rail", "rail", "subway"}},
 }  # fmt: skip
 ROAD_WIDTHS_M = {"lane": 4, "road": 8, "main road": 12}
+_LONGEST_LOST_COAST_M = 200.0
 
 
 def layers_in(city: Map, view: BaseGeometry) -> dict[str, np.ndarray]:
@@ -44,7 +45,7 @@ def layers_in(city: Map, view: BaseGeometry) -> dict[str, np.ndarray]:
     rows = city.features.rows_in(view.bounds)
     shapes, names = city.features.geometries[rows], stored["layers"][rows]
     layers = {name: shapes[names == name] for name in (*_LAYERS, "building")}
-    return {"sea": _sea(layers.pop("coast"), view.intersection(city.area)), **layers}
+    return {"sea": _sea(layers.pop("coast"), city.area, view), **layers}
 
 
 def draw_basemap(axes: Axes, city: Map, view: BaseGeometry, points_per_m: float) -> None:
@@ -82,12 +83,13 @@ def _layer(tags: Mapping[str, str]) -> str:
     return ""
 
 
-def _sea(coasts: np.ndarray, within: BaseGeometry) -> np.ndarray:
-    """Return the pieces of an area that lie to the right of the coastline, as OSM draws the sea."""
-    lines = shapely.get_parts(coasts[shapely.get_dimensions(coasts) == 1])
+def _sea(coasts: np.ndarray, area: BaseGeometry, view: BaseGeometry) -> np.ndarray:
+    """Return the pieces of a view that lie to the right of the coastline, as OSM draws the sea."""
+    lines, within = parts(coasts, dimensions=1), view.intersection(area)
     if len(lines) == 0 or within.is_empty:
         return lines
-    faces = shapely.get_parts(shapely.polygonize([shapely.union_all([*lines, within.boundary])]))
+    cuts = shapely.union_all([*lines, *_lost_coast(lines, area), within.boundary])
+    faces = shapely.get_parts(shapely.polygonize([cuts]))
     points, owners = shapely.get_coordinates(lines, return_index=True)
     steps, middles = np.diff(points, axis=0), (points[1:] + points[:-1]) / 2
     joined = owners[1:] == owners[:-1]
@@ -101,3 +103,10 @@ def _sea(coasts: np.ndarray, within: BaseGeometry) -> np.ndarray:
     )
     # A coast with a gap in it has the same face on both sides, and that face is left as land.
     return faces[wet > 4 * dry]
+
+
+def _lost_coast(lines: np.ndarray, area: BaseGeometry) -> np.ndarray:
+    """Return lines that carry a coast on past the map's edge, where the extract dropped its next nodes."""
+    ends = shapely.get_parts(shapely.multilinestrings(lines).boundary)
+    ends = ends[shapely.contains(area, ends) & shapely.dwithin(area.boundary, ends, _LONGEST_LOST_COAST_M)]
+    return shapely.shortest_line(ends, area.buffer(1, join_style="mitre").boundary)
