@@ -47,5 +47,15 @@ def test_malformed_and_oversized_formulas_are_refused(text):
         parse(text)
 
 
+@pytest.mark.parametrize("text", ["F a & G !Garden", "!Fountain U a", "F (Garden | a)"])
+def test_a_bare_name_is_not_taken_for_an_operator(text):
+    with pytest.raises(BadInput, match="in quotes"):
+        parse(text)
+
+
+def test_operators_may_still_be_joined_to_names():
+    assert parse('Fpark & GFcafe & G !"!Garden"') == parse('F park & G F cafe & G(!"!Garden")')
+
+
 def test_prefix_notation_of_the_corpora():
     assert parse_prefix("& G i a X b e U a b M a b") == parse("G(a -> X b) & ((a U b) <-> (a M b))")

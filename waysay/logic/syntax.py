@@ -15,6 +15,10 @@ _TOKEN = re.compile(
     | (?P<word>\w+) | (?P<stray>\S) )""",
     re.VERBOSE | re.DOTALL,
 )
+# Spot reads `!Garden` as `!G arden`, which would turn an avoidance into next to nothing.
+_QUOTED_OR_MISREAD = re.compile(
+    r""""(?:[^"\\]|\\.)*"|(?:[!~]|\b[FGX]+\s)[\s(]*([FGX][a-z]{3}\w*)""", re.DOTALL
+)
 _SPELLINGS = {"<=>": "<->", "=>": "->", "&&": "&", "||": "|", "<>": "F", "[]": "G", "~": "!", "xor": "^"}
 _CONSTANTS = {"1": TRUE, "true": TRUE, "0": FALSE, "false": FALSE}
 # Spot's precedences. Implications and the temporal operators group to the right.
@@ -26,6 +30,10 @@ def parse(text: str) -> Formula:
     """Read an infix formula. A proposition is a double-quoted phrase or a bare word."""
     if len(text) > MAX_LENGTH:
         raise BadInput(f"A formula may have at most {MAX_LENGTH:,} characters.")
+    if word := next(filter(None, _QUOTED_OR_MISREAD.findall(text)), None):
+        raise BadInput(
+            f'In the formula, write "{word}" in quotes if it is a place, or else {word[0]} {word[1:]}.'
+        )
     tokens = list(_tokens(text))[::-1]
     formula = _expression(tokens, 0, 0)
     if tokens:
