@@ -54,6 +54,7 @@ def test_a_low_building_is_flown_over(plan):
         {"building": "cathedral", "height": "13"},
         {"man_made": "tower", "height": "10"},
         {"building": "hotel"},
+        {"historic": "memorial", "height": "45"},
     ],
 )
 def test_a_tall_thing_is_flown_round_with_clearance(plan, tags):
@@ -74,6 +75,10 @@ def test_masts_cranes_power_lines_and_trees_are_obstacles(plan):
         "F a",
     )
     assert flown.height_m == 70
+
+
+def test_a_tall_net_round_a_field_is_an_obstacle(plan):
+    assert plan(behind(barrier="fence", height="50"), "F a").gap_m("it") >= 6
 
 
 def test_a_building_with_no_height_is_as_tall_as_its_neighbours(plan):
@@ -109,6 +114,24 @@ def test_a_drone_keeps_from_prisons_and_aerodromes_unless_the_profile_says_other
     assert plan(scene, "F a", start=(-200, 0), profile=Profile(prison_m=0)).gap_m("jail") == 0
     with pytest.raises(Impossible, match="inside the 1,500 m kept round strip"):
         plan(Scene().node(1200, 0, name="strip", aeroway="aerodrome").shop("a", 50, 0), "F a")
+
+
+@pytest.mark.parametrize(
+    ("tags", "kept"),
+    [
+        ({"name": "Harbour Heliport"}, "300 m"),
+        ({"name": "Pad", "aerodrome:type": "heliport"}, "300 m"),
+        ({"name": "Harbour Airport and Heliport"}, "1,500 m"),
+    ],
+)
+def test_a_heliport_tagged_as_an_aerodrome_gets_the_heliport_distance(plan, tags, kept):
+    with pytest.raises(Impossible, match=f"inside the {kept} kept round"):
+        plan(Scene().node(200, 0, aeroway="aerodrome", **tags).shop("a", 50, 0), "F a")
+
+
+def test_a_swimming_pool_is_no_open_ground(plan):
+    scene = Scene().box(70, -30, 130, 30, leisure="swimming_pool").shop("a", 100, 0)
+    assert max(abs(plan(scene, "F a", finish="land").xy[-1] - [100, 0])) >= 33
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,8 @@ def test_the_robot_uses_only_ways_open_to_it(plan, tags, length_m):
         ({"barrier": "gate", "foot": "yes"}, DIRECT_M),
         ({"barrier": "gate"}, DETOUR_M),
         ({"barrier": "stile"}, DETOUR_M),
+        ({"ford": "yes"}, DETOUR_M),
+        ({"highway": "elevator"}, DETOUR_M),
     ],
 )
 def test_barriers_stop_the_robot(plan, tags, length_m):
@@ -72,10 +74,13 @@ def test_a_region_stretches_to_the_nearest_way_that_the_robot_can_reach(plan):
     assert any("stops 60 m from" in note for note in walked.route.notes)
 
 
-def test_the_robot_does_not_go_through_a_fence_to_reach_a_way(plan):
+@pytest.mark.parametrize(
+    "tags", [{"barrier": "fence"}, {"barrier": "wall", "height": "8"}, {"man_made": "storage_tank"}]
+)
+def test_the_robot_does_not_go_through_anything_solid_to_reach_a_way(plan, tags):
     scene = Scene().way((-200, 30), (200, 30), highway="path").shop("a", 100, 30)
     with pytest.raises(Impossible, match="cannot go straight to a way.*Try starting at"):
-        plan(scene.box(-20, -20, 20, 20, barrier="fence"), "F a", vehicle="ground")
+        plan(scene.box(-20, -20, 20, 20, **tags), "F a", vehicle="ground")
 
 
 def test_a_patrol_with_no_room_to_circle_cannot_also_go_home(plan):

@@ -222,6 +222,20 @@ def test_the_way_out_of_an_avoided_place_is_the_shortest(plan, x, length_m):
     assert flown.xy[-1, 0] <= 85
 
 
+@pytest.mark.parametrize(("rule", "history"), [("!b U a", ()), ("G(c -> X G !b)", (frozenset("c"),))])
+def test_the_way_out_keeps_the_rules_that_hold_for_now(plan, rule, history):
+    scene = Scene().box(100, -100, 250, 100, name="park", leisure="park").shop("a", 0, 200).shop("c", 0, -200)
+    options = {"start": (120, 0), "home": position(0, 0), "airborne_m": 40, "history": history}
+    flown = plan(scene.shop("b", 85, 0), f"F a & G !park & ({rule})", by=plan_way_out, **options)
+    assert flown.entered() == "park" and flown.xy[-1, 0] <= 85
+
+
+@pytest.mark.parametrize("formula", ["G !e & (!e U a)", "F(a | e) & G !e"])
+def test_an_avoided_place_that_is_named_again_keeps_its_whole_margin(plan, formula):
+    scene = Scene().box(80, -40, 120, 40, name="e", leisure="park").shop("a", 138, 0)
+    assert plan(scene, formula).gap_m("e") >= 15
+
+
 def test_a_start_just_outside_an_avoided_place_moves_away_first(plan):
     flown = plan(Scene().shop("e", 13, 0).shop("a", 100, 0), "F a & G !e")
     assert flown.entered() == "a" and flown.gap_m("e") >= 12

@@ -72,6 +72,14 @@ def test_a_circle_is_a_point_with_a_radius(plan, city, tmp_path):
     assert 43 <= flown.line.distance(shapely.Point(100, 0)) < 44.5
 
 
+def test_the_long_edge_of_a_zone_keeps_to_its_parallel(city, tmp_path):
+    lat = position(0, 100).lat
+    ring = [[7.5, lat], [8.5, lat], [8.5, 48], [7.5, 48], [7.5, lat]]
+    (tmp_path / "z.geojson").write_text(geojson(({}, polygon(ring))))
+    ((_, zone),) = read_zones([tmp_path / "z.geojson"], city).no_fly
+    assert zone.distance(shapely.Point(0, 0)) == pytest.approx(100, abs=0.1)
+
+
 @pytest.mark.parametrize(
     ("name", "text", "reason"),
     [
@@ -83,6 +91,8 @@ def test_a_circle_is_a_point_with_a_radius(plan, city, tmp_path):
         ("z.geojson", geojson(({}, polygon([c[::-1] for c in corners(NO_FLY)]))), "wrong way round"),
         ("z.geojson", geojson(({}, polygon([[5e5, 5e6], [6e5, 5e6], [6e5, 6e6]]))), "not in degrees"),
         ("z.kml", "<kml><Placemark><Point/></Placemark></kml>", "not a polygon"),
+        ("z.kml", kml(a=NO_FLY).replace("</Polygon>", "</Polygon><LineString/>"), "not a polygon"),
+        ("z.kml", '<?xml version="1.0" encoding="ansi"?><kml/>', "not valid kml"),
         ("z.plan", "{}", "lacks the field 'geoFence'"),
         ("z.shp", "", "read from .geojson"),
     ],

@@ -13,6 +13,7 @@ from waysay.logic.progression import progress
 from waysay.logic.rewriting import always_avoided, destinations, followed, rewritings
 from waysay.planner.keepout import Keepout
 from waysay.planner.network import LONGEST_ENTRANCE_M
+from waysay.planner.obstacles import OBSTACLES
 from waysay.planner.open_ground import open_spots, what_is_in_the_way
 from waysay.planner.problem import Problem
 
@@ -128,7 +129,7 @@ def _cause(problem: Problem, conflict: Formula, keepouts: Sequence[Keepout], hei
         for keepout in keepouts:
             if _all_near(shapes, keepout):
                 thing = keepout.describe(keepout.tree.nearest(shapes[0]))
-                if keepout.name == "obstacles":
+                if keepout.name == OBSTACLES:
                     return f"At {height_m:g} m, {name[0].lower()}{name[1:]} is too near {thing}."
                 return f"{name} is inside {thing}."
         if problem.zones.boundary is not None and not shapely.intersects(problem.inside, shapes).any():
@@ -147,7 +148,7 @@ def _all_near(shapes: np.ndarray, keepout: Keepout) -> bool:
 
 
 def _blame(keepout: Keepout, height_m: float) -> str:
-    return f"its clearance from obstacles at {height_m:g} m" if keepout.name == "obstacles" else keepout.name
+    return f"its clearance from obstacles at {height_m:g} m" if keepout.name == OBSTACLES else keepout.name
 
 
 def _better_start(problem: Problem) -> str:

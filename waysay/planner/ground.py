@@ -10,7 +10,7 @@ from shapely.geometry.base import BaseGeometry
 
 from waysay.planner.keepout import Keepout, can_leave, too_near
 from waysay.planner.network import LONGEST_ENTRANCE_M, Network
-from waysay.planner.obstacles import Kind, Obstacles
+from waysay.planner.obstacles import Obstacles
 from waysay.planner.shapes import distances, polygons, segments
 from waysay.planner.space import Legs, Site, Walls
 
@@ -19,7 +19,6 @@ _SITE_SIZE = 12
 _TRIED_AT_ONCE = 40
 _STRAIGHT_M = 0.01
 _USUAL_DETOUR, _LEAST_DETOUR_M = 1.45, 120.0
-_SOLID = (Kind.BUILDING, Kind.WATER, Kind.SHORE, Kind.BARRIER)
 
 
 class Ground:
@@ -53,7 +52,7 @@ class Ground:
             tried = tried[can_leave(point, ends[tried], keepouts)]
             if len(tried) and gaps_m[tried[0]] > _ON_THE_WAY_M:
                 lines = segments(point, ends[tried])
-                rows = self._obstacles.near(here, gaps_m[tried[-1]], self._obstacles.of_kind(_SOLID))
+                rows = self._obstacles.near(here, gaps_m[tried[-1]], self._obstacles.solid)
                 tried = tried[~shapely.intersects(lines[:, None], self._obstacles.shapes(rows)).any(axis=1)]
             if len(tried):
                 self._add(ends[tried[:1]], edges[tried[:1]])

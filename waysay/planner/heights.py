@@ -37,11 +37,14 @@ _STRUCTURES = {
     ("man_made", "lighthouse"): (math.inf, 5),
     ("man_made", "mast"): (math.inf, 10),
     ("man_made", "chimney"): (math.inf, 4),
+    ("man_made", "cooling_tower"): (math.inf, 40),
     ("man_made", "flare"): (math.inf, 15),
     ("man_made", "crane"): (math.inf, 40),
     ("generator:source", "wind"): (math.inf, 60),
     ("bridge:support", "pylon"): (math.inf, 5),
     ("attraction", "big_wheel"): (120, 30),
+    ("attraction", "roller_coaster"): (60, 10),
+    ("roller_coaster", "track"): (60, 3),
     ("man_made", "antenna"): (40, 2),
     ("man_made", "silo"): (40, 6),
     ("man_made", "gasometer"): (60, 25),
@@ -59,13 +62,15 @@ _STRUCTURES = {
     ("power", "minor_line"): (15, 1),
     ("aerialway", "cable_car"): (120, 5),
     ("aerialway", "gondola"): (80, 5),
+    ("aerialway", "mixed_lift"): (80, 5),
+    ("aerialway", "goods"): (80, 3),
     ("aerialway", "chair_lift"): (40, 4),
     ("aerialway", "zip_line"): (60, 1),
     ("bridge:structure", "suspension"): (120, 15),
     ("bridge:structure", "cable-stayed"): (120, 15),
     ("man_made", "bridge"): (20, 0),
-    ("bridge", "yes"): (15, 5),
-    ("bridge", "viaduct"): (25, 5),
+    **{("bridge", kind): (15, 5) for kind in ("yes", "covered")},
+    **{("bridge", kind): (25, 5) for kind in ("viaduct", "aqueduct", "cantilever", "movable", "trestle")},
     ("natural", "tree"): (25, 3),
     ("natural", "tree_row"): (25, 3),
     ("natural", "wood"): (30, 0),
@@ -82,6 +87,8 @@ _OTHER_BUILDINGS_M = {
 }
 _ANY_BUILDING_M, _SMALL_BUILDING_M, _SMALL_M2 = 24, 15, 200
 _NEIGHBOURS, _NEIGHBOURHOOD_M = 8, 200
+# Anything else counts from this height, which leaves out benches, walls and a road's headroom.
+_LEAST_OTHER_M, _OTHER_RADIUS_M = 5.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -124,7 +131,10 @@ def height_of(tags: Tags, area_m2: float) -> Height | None:
     if is_spired(tags) or usual_m == math.inf:
         return Height(math.inf, False, radius_m)
     if not usual_m and not is_building(tags):
-        return None
+        other_m = parse_length(tags.get("height", "")) or 0
+        return (
+            Height(other_m, False, 0 if area_m2 else _OTHER_RADIUS_M) if other_m >= _LEAST_OTHER_M else None
+        )
     if given_m := tagged_m(tags):
         return Height(given_m, False, radius_m)
     if not is_building(tags):
@@ -138,6 +148,8 @@ def height_of(tags: Tags, area_m2: float) -> Height | None:
 
 
 def tagged_m(tags: Tags) -> float:
+    """Return the height that the tags give, outright or as levels, or 0."""
+
     def number(key: str) -> float:
         return parse_length(tags.get(key, "")) or 0.0
 

@@ -1,5 +1,6 @@
 """Where no route may go: off the map, into the user's zones, or near sensitive sites."""
 
+import re
 from functools import lru_cache
 
 import numpy as np
@@ -13,7 +14,7 @@ from waysay.planner.shapes import segments
 from waysay.planner.zones import Zones
 from waysay.profile import Profile
 
-_CACHE_NAME = "planner-sensitive-v1"
+_CACHE_NAME = "planner-sensitive-v2"
 _EDGE_PIECE_M = 200.0
 #: The tags of each kind of site that a drone keeps from, by the profile's setting for how far.
 _SENSITIVE = {
@@ -24,6 +25,7 @@ _SENSITIVE = {
     "heliport_m": {("aeroway", "heliport")},
     "helipad_m": {("aeroway", "helipad")},
 }
+_HELIPORT_NAME = re.compile(r"(?!.*\b(air|aero|seaplane)).*\bheliport", re.IGNORECASE)
 
 
 @lru_cache(maxsize=4)
@@ -73,17 +75,21 @@ def _edge(area: BaseGeometry) -> np.ndarray:
 
 
 def _find_sensitive(city: Map) -> dict[str, np.ndarray]:
-    def in_use(tags: Tags) -> bool:
-        return all(tags.get(key, "no") == "no" for key in ("disused", "abandoned"))
+    rows: dict[str, list[int]] = {setting: [] for setting in _SENSITIVE}
+    for row, feature in enumerate(city.features):
+        for setting, tags in _SENSITIVE.items():
+            if not tags.isdisjoint(feature.tags.items()) and _is_in_use(feature.tags):
+                only_helicopters = setting == "aerodrome_m" and _is_heliport(feature.tags)
+                rows["heliport_m" if only_helicopters else setting].append(row)
+    return {setting: np.array(found, dtype=int) for setting, found in rows.items()}
 
-    return {
-        setting: np.array(
-            [
-                row
-                for row, feature in enumerate(city.features)
-                if not tags.isdisjoint(feature.tags.items()) and in_use(feature.tags)
-            ],
-            dtype=int,
-        )
-        for setting, tags in _SENSITIVE.items()
-    }
+
+def _is_in_use(tags: Tags) -> bool:
+    return all(tags.get(key, "no") == "no" for key in ("disused", "abandoned"))
+
+
+def _is_heliport(tags: Tags) -> bool:
+    """Tell whether what is tagged as an aerodrome says that it is a heliport, and nothing more."""
+    types = (tags.get("aerodrome"), tags.get("aerodrome:type"))
+    says_so = "heliport" in types or bool(_HELIPORT_NAME.fullmatch(tags.get("name", "")))
+    return tags.get("aeroway") == "aerodrome" and says_so

@@ -13,11 +13,17 @@ from waysay.landmarks.reading.tags import is_building
 from waysay.planner.heights import Height, Tags, from_neighbours, height_of
 from waysay.planner.keepout import Keepout
 
-_CACHE_NAME = "planner-obstacles-v1"
+_CACHE_NAME = "planner-obstacles-v2"
+#: The name of the keepout that holds the obstacles.
+OBSTACLES = "obstacles"
 _FLAT = Height(0.0, False)
 _MOTOR_ROADS = {"motorway", "trunk", "primary", "secondary", "tertiary", "unclassified", "residential"}
 _TRACKS = {"rail", "light_rail", "narrow_gauge", "tram"}
 _GREENS = {"park", "garden", "playground", "pitch", "nature_reserve", "dog_park"}
+_WATERS = {
+    *(("natural", "water"), ("natural", "wetland"), ("landuse", "reservoir"), ("landuse", "basin")),
+    *(("leisure", "swimming_pool"), ("amenity", "swimming_pool"), ("amenity", "fountain")),
+}
 _NOUN_KEYS = ("man_made", "power", "aerialway", "natural", "landuse", "barrier", "building", "highway")
 # Beyond this many shapes, unpacking the whole map at once is quicker than fetching each.
 _FETCHED_SINGLY = 4_000
@@ -42,6 +48,8 @@ class Obstacles:
         table = city.cached(_CACHE_NAME, lambda: _survey(city))
         self._feature_rows, self._radius_m = table["rows"], table["radius_m"]
         self.kind, self.estimated, self.height_m = table["kind"], table["estimated"], table["height_m"]
+        #: What a ground robot cannot drive through or under.
+        self.solid = table["solid"]
         bounds = city.features.bounds[self._feature_rows] + np.outer(self._radius_m, [-1, -1, 1, 1])
         self._sides = np.ascontiguousarray(bounds.T)
         self._shapes = np.full(len(self.kind), None, dtype=object)
@@ -57,14 +65,12 @@ class Obstacles:
         """Name an obstacle, with its height if it has one."""
         feature, height_m = self.feature(row), self.height_m[row]
         noun = next((feature.tags[key] for key in _NOUN_KEYS if key in feature.tags), "yes")
-        noun = self.kind_name(row) if noun == "yes" or self.kind[row] == Kind.BUILDING else noun
+        if noun == "yes" or self.kind[row] == Kind.BUILDING:
+            noun = Kind(self.kind[row]).name.lower()
         name = feature.name or f"the {noun.replace('_', ' ')} {feature.id}"
         if height_m == np.inf:
             return f"{name} (never flown over)"
         return f"{name} ({'estimated ' * bool(self.estimated[row])}{height_m:.0f} m)" if height_m else name
-
-    def kind_name(self, row: int) -> str:
-        return Kind(self.kind[row]).name.lower()
 
     def shapes(self, rows: np.ndarray) -> np.ndarray:
         """Return footprints. A tree or a mast that is mapped as a point has its usual spread."""
@@ -109,7 +115,7 @@ class Obstacles:
         key = (len(rows), distance_m, least_m)
         if key not in self._keepouts:
             self._keepouts[key] = Keepout(
-                "obstacles",
+                OBSTACLES,
                 self.shapes(rows),
                 distance_m,
                 least_m=least_m,
@@ -141,15 +147,14 @@ def _kind(tags: Tags, height: Height | None, has_area: bool) -> Kind | None:
         return Kind.BUILDING
     if tags.get("natural") in ("tree", "tree_row", "wood") or tags.get("landuse") == "forest":
         return Kind.TREE
-    if height is not None:
-        return Kind.STRUCTURE
+    flat = _flat_kind(tags, has_area)
+    return flat if height is None or flat in (Kind.WATER, Kind.BARRIER) else Kind.STRUCTURE
+
+
+def _flat_kind(tags: Tags, has_area: bool) -> Kind | None:
     if tags.get("tunnel", "no") != "no":
         return None
-    if (
-        tags.get("natural") in ("water", "wetland")
-        or "waterway" in tags
-        or tags.get("landuse") == "reservoir"
-    ):
+    if "waterway" in tags or not _WATERS.isdisjoint(tags.items()):
         return Kind.WATER
     if tags.get("natural") == "coastline":
         return Kind.SHORE
@@ -161,15 +166,22 @@ def _kind(tags: Tags, height: Height | None, has_area: bool) -> Kind | None:
     return Kind.GREEN if green and has_area else None
 
 
+def _is_solid(kind: Kind, tags: Tags, has_area: bool) -> bool:
+    if kind == Kind.STRUCTURE:
+        return has_area and "bridge" not in tags and tags.get("man_made") != "bridge"
+    return kind in (Kind.BUILDING, Kind.WATER, Kind.SHORE, Kind.BARRIER)
+
+
 def _survey(city: Map) -> dict[str, np.ndarray]:
     areas_m2 = shapely.area(city.features.geometries).tolist()
-    rows, kinds, heights, parts = [], [], [], []
+    rows, kinds, heights, solid, parts = [], [], [], [], []
     for row, (feature, area_m2) in enumerate(zip(city.features, areas_m2, strict=True)):
         height = height_of(feature.tags, area_m2)
         if kind := _kind(feature.tags, height, area_m2 > 0):
             rows.append(row)
             kinds.append(kind)
             heights.append(height or _FLAT)
+            solid.append(_is_solid(kind, feature.tags, area_m2 > 0))
             parts.append("building:part" in feature.tags)
     table = {
         "rows": np.array(rows, dtype=int),
@@ -177,6 +189,7 @@ def _survey(city: Map) -> dict[str, np.ndarray]:
         "height_m": np.array([height.metres for height in heights], dtype=float),
         "radius_m": np.array([height.radius_m for height in heights], dtype=float),
         "estimated": np.array([height.estimated for height in heights], dtype=bool),
+        "solid": np.array(solid, dtype=bool),
     }
     height_m, shapes = table["height_m"], city.features.geometries[table["rows"]]
     bounds = city.features.bounds[table["rows"]]
@@ -187,10 +200,8 @@ def _survey(city: Map) -> dict[str, np.ndarray]:
     nearby_m = from_neighbours(centres[unknown], centres[known], height_m[known])
     height_m[unknown] = np.maximum(height_m[unknown], nearby_m)
     # An outline with no height of its own is as tall as its tallest part, which may not be all mapped.
-    outlines, pieces = (
-        np.flatnonzero(built & table["estimated"]),
-        np.flatnonzero(known & np.array(parts, bool)),
-    )
+    outlines = np.flatnonzero(built & table["estimated"])
+    pieces = np.flatnonzero(known & np.array(parts, bool))
     piece, outline = shapely.STRtree(shapes[outlines]).query(
         shapely.point_on_surface(shapes[pieces]), "within"
     )

@@ -15,7 +15,7 @@ from waysay.planner.obstacles import Kind, obstacles_of
 from waysay.planner.zones import NO_ZONES, Zones
 from waysay.profile import Profile
 
-_CACHE_NAME = "planner-start-v1"
+_CACHE_NAME = "planner-start-v2"
 _FIRST_LOOK_M, _GRID = 60.0, 40
 _FARTHEST_FROM_PLACE_M = 500.0
 _HALF_ROAD_M = 6.0

@@ -4,14 +4,14 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
 from waysay.errors import Impossible
 from waysay.landmarks import Map, Position
-from waysay.logic import Formula, all_of, always, prop, until
-from waysay.logic.progression import safety_part
+from waysay.logic import FALSE, Formula, all_of, always, prop, until
+from waysay.logic.progression import progress, safety_part
 from waysay.logic.rewriting import always_avoided, as_planned, has_destination
 from waysay.planner.check import faults
 from waysay.planner.course import Course
@@ -83,15 +83,24 @@ def plan_stage(
 def plan_way_out(
     task: Task, city: Map, *, start: Position, profile: Profile, zones: Zones = NO_ZONES
 ) -> Route:
-    """Return the shortest route out of the avoided places that the start is in, which enters no other."""
-    task, avoided = replace(task, finish="hold", wait_s={}, history=()), always_avoided(task.formula)
-    problem = Problem(task, all_of([]), city, start, profile, zones)
-    inside = problem.regions.letter_at(*problem.start)
-    problem.formula = all_of(
-        until(prop(phrase), always(~prop(phrase))) if phrase in inside else always(~prop(phrase))
-        for phrase in avoided
+    """Return the shortest route out of the avoided places that the start is in, which breaks no other rule.
+
+    Its formula begins at the start, so its trace continues no history.
+    """
+    rules = safety_part(as_planned(task.formula))
+    so_far = Problem(task, rules, city, start, profile, zones)
+    here = so_far.regions.letter_at(*so_far.start)
+    strayed = [phrase for phrase in always_avoided(rules) if phrase in here]
+    rules = rules.substitute(lambda phrase: FALSE if phrase in strayed else prop(phrase))
+    in_force = [reduce(progress, so_far.history, clause) for clause in rules.clauses]
+    formula = all_of(
+        [
+            *(until(prop(phrase), always(~prop(phrase))) for phrase in strayed),
+            *(rule for rule in in_force if progress(rule, here) != FALSE),
+        ]
     )
-    return _plan(problem, come_what_may=True)
+    task = replace(task, finish="hold", wait_s={}, history=())
+    return _plan(Problem(task, formula, city, start, profile, zones), come_what_may=True)
 
 
 def _plan(problem: Problem, *, come_what_may: bool = False) -> Route:

@@ -68,7 +68,8 @@ class Problem:
             for phrase in task.formula.propositions
         }
         reach_m = {phrase: max(profile.reach_m, task.keep_away_m.get(phrase, 0)) for phrase in footprints}
-        visited = set(destinations(as_planned(task.formula))) - set(task.keep_away_m)
+        planned = as_planned(task.formula)
+        visited = set(destinations(planned)).difference(task.keep_away_m, always_avoided(planned))
         stretch = None if profile.flies else Stretch(visited, 2 * profile.margin_m + 1, self.way_from)
         return Regions(footprints, reach_m, visited - set(followed(task.formula)), stretch)
 
@@ -93,6 +94,7 @@ class Problem:
         )
 
     def keepouts_at(self, height_m: float) -> list[Keepout]:
+        """Return the limits and a drone's obstacles. Heights with the same obstacles give equal lists."""
         return [*self.limits, self.obstacles_at(height_m)] if self.profile.flies else self.limits
 
     def avoidance(self, phrase: str) -> Keepout:
@@ -112,8 +114,9 @@ class Problem:
         tight: bool = False,
     ) -> Course | None:
         """Return the shortest course that keeps out of `keepouts`, by default for this formula and finish."""
-        formula, avoided = _split_off_avoidances(formula or self.formula, destinations(self.task.formula))
-        keepouts = (*keepouts, *map(self.avoidance, avoided))
+        formula = formula or self.formula
+        keepouts = (*keepouts, *map(self.avoidance, always_avoided(formula)))
+        formula = _without_avoidances(formula, destinations(self.task.formula))
         margin_m = TIGHT_MARGIN_M if tight else self.profile.margin_m
 
         def landings(point: np.ndarray) -> np.ndarray:
@@ -182,12 +185,12 @@ class Problem:
         return place.geometry
 
 
-def _split_off_avoidances(formula: Formula, visited: Collection[str]) -> tuple[Formula, list[str]]:
-    """Return the formula without the places that it only ever forbids throughout, and those places."""
+def _without_avoidances(formula: Formula, visited: Collection[str]) -> Formula:
+    """Return the formula without the places that it only ever forbids throughout. Keepouts see to those."""
     clauses: list[Formula] = []
     for clause in normal_form(formula).clauses:
         clauses += map(always, clause.args[0].clauses) if clause.op == "G" else [clause]
     bans = {always(~prop(phrase)): phrase for phrase in always_avoided(formula) if phrase not in visited}
     others = all_of(clause for clause in clauses if clause not in bans).propositions
     bans = {clause: phrase for clause, phrase in bans.items() if phrase not in others}
-    return all_of(clause for clause in clauses if clause not in bans), list(bans.values())
+    return all_of(clause for clause in clauses if clause not in bans)

@@ -19,6 +19,7 @@ from waysay.planner.shapes import grown, polygons
 
 MAX_BYTES = 20_000_000
 _BOUNDARY_NAMES = ("boundary", "site", "site boundary")
+_EDGE_PIECE_DEG, _MOST_PIECES = 0.005, 2_000
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,9 @@ def _area(drawn: _Drawn, city: Map, inclusion: bool, which: str) -> BaseGeometry
     degrees = shapely.get_coordinates(drawn.shape)
     if not len(degrees) or not (np.abs(degrees) <= (180, 90)).all():
         raise BadInput(f"{which} is not in degrees of longitude and latitude.")
-    shape = city.projection.to_metres(drawn.shape)
+    # An edge is straight in degrees, so on the map's plane a long one bends by many metres.
+    piece_deg = max(_EDGE_PIECE_DEG, drawn.shape.length / _MOST_PIECES)
+    shape = city.projection.to_metres(shapely.segmentize(drawn.shape, piece_deg))
     swapped = city.projection.to_metres(shapely.transform(drawn.shape, lambda xy: xy[:, ::-1]))
     if not shape.envelope.intersects(city.area) and swapped.envelope.intersects(city.area):
         raise BadInput(f"{which} seems to have its latitudes and longitudes the wrong way round.")
@@ -92,7 +95,8 @@ def _read(path: Path) -> list[_Drawn]:
         ValueError,
         TypeError,
         AttributeError,
-        IndexError,
+        LookupError,
+        OverflowError,
         SyntaxError,
         RecursionError,
         shapely.errors.ShapelyError,
@@ -148,6 +152,6 @@ def _kml(data: bytes) -> Iterator[_Drawn]:
             )
             for polygon in placemark.iterfind(".//{*}Polygon")
         ]
-        if not shapes:
+        if not shapes or placemark.find(".//{*}LineString") is not None:
             raise ValueError(f'the placemark "{name}" is not a polygon')
         yield _Drawn(name, shapely.MultiPolygon(shapes))
