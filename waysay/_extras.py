@@ -11,4 +11,9 @@ def require(module: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise BadInput(f"This needs the {extra} extra: pip install 'waysay[{extra}]'.") from error
+        raise BadInput(f"This needs the {extra} extra: {how_to_install(extra)}.") from error
+
+
+def how_to_install(extra: str) -> str:
+    """Return the command that installs an extra."""
+    return f"pip install 'waysay[{extra}]'"

@@ -1,14 +1,28 @@
 """The `waysay` command. Its modules import the heavy ones only when a command runs."""
 
 import io
+import os
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
-from waysay.cli import collect, console, find, fly, maps, output, planning, scoring, training
+from waysay.cli import collect, console, find, fly, maps, output, planning, scoring, setup, training
 from waysay.errors import BadInput, WaysayError
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            output.note("Interrupted.")  # Typer alone would exit with status 130 and not a word.
+            raise
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Say where a drone or ground robot should go, and get a route that provably obeys.",
     no_args_is_help=True,
     add_completion=False,
@@ -26,14 +40,14 @@ app.add_typer(maps.app, name="map")
 app.add_typer(collect.app, name="collect")
 app.command()(training.train)
 app.command("eval")(scoring.evaluate)
+app.command()(setup.setup)
 
 
 def main() -> None:
     """Run the command line, turning any failure into one line and an exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # A map's names may not fit the terminal's encoding.
+        # A map's names may not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="waysay")
     except WaysayError as error:
@@ -42,5 +56,19 @@ def main() -> None:
     except Exception as error:
         if sys.flags.dev_mode:
             raise
-        output.note(f"Waysay failed ({type(error).__name__}: {error}). Set PYTHONDEVMODE=1 to see where.")
+        if isinstance(error, OSError) and error.strerror:
+            output.note(
+                f"Waysay stopped: {error.strerror}{f' ({error.filename})' if error.filename else ''}."
+            )
+            _drop_unwritable_output()
+        else:
+            output.note(f"Waysay failed ({type(error).__name__}: {error}). Set PYTHONDEVMODE=1 to see where.")
         sys.exit(BadInput.exit_status)
+
+
+def _drop_unwritable_output() -> None:
+    """If stdout is a file on a full disk, keep Python from trying it again, and complaining, as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -49,7 +49,7 @@ class Cache:
             if not self.folder.is_dir():
                 self.folder.mkdir(parents=True, exist_ok=True)
                 self._drop_least_recently_used()
-            with replacing(self._path(name)) as draft:
+            with replacing(self._path(name), durable=False) as draft:
                 np.savez(draft, **contents)
 
     def _path(self, name: str) -> Path:

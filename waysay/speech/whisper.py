@@ -6,18 +6,18 @@ takes a window of any length, once, and a second decoding starts from the words 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from waysay._extras import require
+from waysay._pretrained import model_folder
 from waysay.errors import BadInput
 from waysay.speech.audio import MOST_SECONDS, RATE_HZ
 
 DEFAULT_MODEL = "openai/whisper-small"
-_FILES = (
+FILES = (
     "config.json",
     "generation_config.json",
     "preprocessor_config.json",
@@ -137,8 +137,8 @@ def _load(name: str) -> tuple[Any, Any, Any]:
     from tokenizers import Tokenizer
 
     transformers = require("transformers", "speech")
-    transformers.logging.disable_progress_bar()
-    folder = _folder(name)
+    folder = model_folder(name, FILES)
+    transformers.logging.disable_progress_bar()  # only now, since it hides a download's too
     try:
         return (
             transformers.WhisperFeatureExtractor.from_pretrained(folder),
@@ -149,25 +149,3 @@ def _load(name: str) -> tuple[Any, Any, Any]:
         )
     except Exception as error:  # the config, the tokenizer and the weights each fail in their own way
         raise BadInput(f"{name} is not a Whisper model with safetensors weights, or is damaged.") from error
-
-
-def _folder(name: str) -> Path:
-    """Return the folder that holds a model, using the network only if it has never been fetched."""
-    import huggingface_hub
-
-    if Path(name).is_dir():
-        return Path(name)
-    # The weights come last, so that having them means having everything.
-    *small_files, weights = _FILES
-    try:
-        path = huggingface_hub.try_to_load_from_cache(name, weights)
-        if not isinstance(path, str):
-            for file in small_files:
-                huggingface_hub.hf_hub_download(name, file)
-            path = huggingface_hub.hf_hub_download(name, weights)
-    except Exception as error:  # the hub passes on its HTTP library's errors, which vary by version
-        raise BadInput(
-            f"The speech model {name} is not a folder, and cannot be downloaded. "
-            "Check the name, and connect to the internet for the first run."
-        ) from error
-    return Path(path).parent

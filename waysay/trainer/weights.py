@@ -17,6 +17,7 @@ from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer, BertConfig, BertModel
 
 from waysay._files import replacing, write_text
+from waysay._pretrained import model_folder
 from waysay.errors import BadInput
 from waysay.nl2ltl.model import FORMAT_VERSION, GRAPHS, read_description
 from waysay.nl2ltl.tokens import MAX_SLOTS
@@ -30,11 +31,12 @@ def load(start: str) -> tuple[CopyModel, Tokenizer]:
     """Load a model folder, or build a new model on a pretrained BERT encoder, by name or folder."""
     if (Path(start) / "model.json").exists():
         return _load_trained(Path(start))
+    folder = model_folder(start)
     try:
         # Generated commands never repeat, so dropout would only slow training down.
         no_dropout = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
-        pretrained = AutoModel.from_pretrained(start, use_safetensors=True, **no_dropout)
-        tokenizer = AutoTokenizer.from_pretrained(start).backend_tokenizer
+        pretrained = AutoModel.from_pretrained(folder, use_safetensors=True, **no_dropout)
+        tokenizer = AutoTokenizer.from_pretrained(folder).backend_tokenizer
     except (OSError, ValueError, TypeError) as error:
         raise BadInput(f"Cannot load the encoder {start}: {str(error).splitlines()[0]}") from error
     if not isinstance(pretrained, BertModel):

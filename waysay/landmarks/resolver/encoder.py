@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from waysay._extras import require
 from waysay._files import replacing
+from waysay._pretrained import model_folder
 from waysay.errors import BadInput
 from waysay.landmarks.folders import cache_folder
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _TOKENIZER, _WEIGHTS = "tokenizer.json", "onnx/model_quantized.onnx"
+_SENTENCE_FILES = ("*.json", "*.txt", "*.model", "*/model.safetensors", "modules.json", "model.safetensors")
 _MOST_TOKENS = 48
 _BATCH = 32
 
@@ -24,6 +27,10 @@ class Encoder:
     """The default model. Nothing is fetched or loaded until it is needed."""
 
     key = "minilm-l6-int8"
+
+    @property
+    def is_default(self) -> bool:
+        return self.key == Encoder.key
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Return a unit vector for each text."""
@@ -66,13 +73,13 @@ class Encoder:
 
 class _SentenceTransformer(Encoder):
     def __init__(self, name: str):
+        library = require("sentence_transformers", "train")
+        # The library takes a name with no owner for one of its own.
+        is_short = "/" not in name and not Path(name).is_dir()
+        folder = model_folder(f"sentence-transformers/{name}" if is_short else name, _SENTENCE_FILES)
         try:
-            from sentence_transformers import SentenceTransformer
-        except ImportError as error:
-            raise BadInput("Another encoder needs the train extra: pip install 'waysay[train]'.") from error
-        try:
-            self._model = SentenceTransformer(name, device="cpu")
-        except Exception as error:  # the hub, the config and the weights each fail in their own way
+            self._model = library.SentenceTransformer(str(folder), device="cpu", local_files_only=True)
+        except Exception as error:  # the config and the weights each fail in their own way
             raise BadInput(f"Cannot load the encoder {name}: {_first_line(error)}") from error
         # A folder can be retrained in place, so its vectors are filed under what it computes.
         self.key = hashlib.sha256(self.embed(["a place on a map"]).round(3).tobytes()).hexdigest()[:16]
@@ -105,24 +112,14 @@ def _load(file: str, read: Callable[[str], Any]) -> Any:
 
 
 def _fetch(file: str, copy: Path) -> Path:
-    import huggingface_hub
-
-    try:
-        source = huggingface_hub.try_to_load_from_cache(DEFAULT_MODEL, file)
-        if not isinstance(source, str):
-            source = huggingface_hub.hf_hub_download(DEFAULT_MODEL, file)
-    except Exception as error:  # the hub passes on its HTTP library's errors, which vary by version
-        raise BadInput(
-            f"Cannot download {DEFAULT_MODEL} (23 MB, needed once). Connect to the internet and run again. "
-            f"{_first_line(error)}"
-        ) from error
+    source = model_folder(DEFAULT_MODEL, (_TOKENIZER, _WEIGHTS)) / file
     # With a copy of our own, later runs need not import huggingface_hub, which takes a third of a second.
     try:
         copy.parent.mkdir(parents=True, exist_ok=True)
         with replacing(copy) as draft:
-            draft.write_bytes(Path(source).read_bytes())
+            draft.write_bytes(source.read_bytes())
     except (OSError, BadInput):
-        return Path(source)
+        return source
     return copy
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from waysay._extras import require
+from waysay._pretrained import model_folder
 from waysay.errors import BadInput, Impossible
 from waysay.search.vision.kinds import describe
 
@@ -129,9 +130,9 @@ def load_model(name: str) -> Model:
     """Load a detector by its name on Hugging Face, or from a folder. No code and no pickle is loaded."""
     require("torch", "vision")
     transformers = require("transformers", "vision")
-    transformers.logging.disable_progress_bar()
+    folder = model_folder(name)
+    transformers.logging.disable_progress_bar()  # only now, since it hides a download's too
     transformers.logging.set_verbosity_error()
-    folder = _folder(name)
     if not any(folder.glob(_WEIGHTS)):
         raise BadInput(f"The detector {name} has no safetensors weights, and no others are loaded.")
     try:
@@ -162,22 +163,3 @@ def _network(transformers: Any, folder: Path, config: Any, reads_text: bool) -> 
     return getattr(transformers, auto).from_pretrained(
         folder, use_safetensors=True, trust_remote_code=False, **options
     )
-
-
-def _folder(name: str) -> Path:
-    """Return the folder that holds a model, using the network only if it has never been fetched."""
-    import huggingface_hub
-
-    if (folder := Path(name).expanduser()).is_dir():
-        return folder
-    try:
-        if isinstance(weights := huggingface_hub.try_to_load_from_cache(name, "model.safetensors"), str):
-            return Path(weights).parent
-        # The weights come last, so that having them means having everything.
-        huggingface_hub.snapshot_download(name, allow_patterns=["*.json", "*.txt"])
-        return Path(huggingface_hub.snapshot_download(name, allow_patterns=_WEIGHTS))
-    except Exception as error:  # the hub passes on its HTTP library's errors, which vary by version
-        raise BadInput(
-            f"The detector {name} is not a folder, and cannot be downloaded. "
-            "Check the name, and connect to the internet for the first run."
-        ) from error
