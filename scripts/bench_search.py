@@ -8,8 +8,9 @@ MAPS_FOLDER has an index.tsv with the columns `file` and `start`. Decision times
 """
 
 import argparse
+import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +90,12 @@ def _decisions(group: Sequence[Outcome]) -> str:
     return ", ".join(f"{ms:.0f}" for ms in np.percentile(times_ms, [50, 95, 100]))
 
 
+def _counted(all_episodes: Iterable[Episode]) -> Iterator[Episode]:
+    for episode in all_episodes:
+        print(f"Seed {episode.seed}, on {episode.city.path.name}", file=sys.stderr)
+        yield episode
+
+
 def main() -> None:
     benchmarks = {"rivals": beside_rivals, "hints": by_hint, "objects": by_number}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -100,7 +107,7 @@ def main() -> None:
     maps = [pair for pair in maps_in(options.folder) if pair[0].name.split(".")[0] in MAPS[options.split]]
     seeds = range(_FIRST_SEED[options.split], _FIRST_SEED[options.split] + options.count)
     objects = (lambda seed: 1 + seed % 5) if options.benchmark == "objects" else (lambda seed: 1)
-    benchmarks[options.benchmark](episodes(maps, seeds, DRONE, objects))
+    benchmarks[options.benchmark](_counted(episodes(maps, seeds, DRONE, objects)))
 
 
 if __name__ == "__main__":

@@ -40,8 +40,8 @@ def chances(survey):
 def test_hints_share_most_of_the_prior_and_leave_some_everywhere(survey):
     either = survey(near="library station")
     assert either.beliefs[0].weights.min() > 0
-    assert 0.35 < weight(either, -130, 110, 110) < 0.5 > weight(either, 130, -140, 110) > 0.35
-    assert weight(survey(inside="park"), 70, 10, 70) > 0.8
+    assert 0.33 < weight(either, -130, 110, 110) < 0.45 and 0.33 < weight(either, 130, -140, 110) < 0.45
+    assert weight(survey(inside="park"), 70, 10, 70) > 0.68
     assert 0 < weight(survey(outside="park"), 70, 10, 25) < 0.1 * weight(survey(), 70, 10, 25)
 
 

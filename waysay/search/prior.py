@@ -10,7 +10,7 @@ from waysay.search.scene import Scene
 
 #: The chance that the object is indoors, off the map or gone, which no search can change.
 ELSEWHERE = 0.02
-_TRUST = 0.85
+_TRUST = 0.7
 # The distances from a place over which the weight of "in" and "near" falls to a third. It is
 # nearly level at first, and "near" is down to a quarter at 100 m.
 _INSIDE_M, _NEAR_M = 15.0, 88.0

@@ -170,6 +170,8 @@ class Search:
         if look and math.dist(look.xy, xy) < self._spacing_m / 2:
             # Even if the vehicle could not turn, or took no frame, sending it there again would not help.
             self.lookout.sights.spend(look.xy, _SAME_POINT_M, look.heading_deg)
+        else:
+            self._finish_s = math.inf
         battery_s = self.profile.usable_s - elapsed_s if battery_s is None else battery_s
         move = (
             None if self.ending else self._mover.errand() or self._next_look(xy, pose, elapsed_s, battery_s)

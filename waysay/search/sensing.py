@@ -6,10 +6,10 @@ import numpy as np
 
 from waysay.search.camera import Camera, Pose
 
-# Below what a good detector reaches, because its misses of one object are never independent.
-_BEST_CHANCE = 0.75
+# Less than a good detector reaches, because its misses of one object are never independent.
+_BEST_CHANCE = 0.8
 #: The boxes round nothing in a frame, and the chance that what was once mistaken is mistaken again.
-FALSE_PER_FRAME, MISTAKEN_AGAIN = 0.1, 0.4
+FALSE_PER_FRAME, MISTAKEN_AGAIN = 0.2, 0.4
 # No one frame is believed at odds longer than this, for or against.
 _SUREST = 0.95
 _LEAST_ERROR_M, _ERROR_PER_M = 0.5, 0.04
