@@ -58,6 +58,8 @@ def console(
     """Plan and fly from a browser, with a map and a microphone. Prints the address to open."""
     if sim and connect is not None:
         raise BadInput("Give --connect URL for a vehicle or --sim for the built-in one, not both.")
+    if (frames or detector or hide) and not sim and connect is None:
+        raise BadInput("A search needs a vehicle. Give --connect URL, or --sim for the built-in one.")
 
     from waysay.console.desk import Defaults, Desk
     from waysay.console.flying import FlyingDesk

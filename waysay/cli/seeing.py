@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -98,7 +98,7 @@ def camera_from(
     """Return the vehicle's usual camera, changed as the options say."""
     from waysay.search import default_camera
 
-    given = {"fov_deg": fov_deg, "pitch_deg": pitch_deg, "range_m": range_m}
+    given: dict[str, Any] = {"fov_deg": fov_deg, "pitch_deg": pitch_deg, "range_m": range_m}
     return replace(
         default_camera(profile), **{name: value for name, value in given.items() if value is not None}
     )

@@ -112,10 +112,8 @@ class FlyingDesk(Desk):
         self.flight.log.save()
 
     def parting_words(self) -> list[str]:
-        log = self.flight.log
-        log.save()
         armed = ["The vehicle is still armed. It is now the pilot's to bring in."] * self._vehicle.armed
-        return armed + [f"The flight log is {log.path}"] * bool(log.track)
+        return armed + self.flight.log.finish()
 
     def set_start(self, at: Point) -> None:
         if self._simulator is None or self._vehicle.armed:

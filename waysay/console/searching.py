@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 _EVERY_S = 1.0
 _SPACING_M = 8
 #: The colours span this many powers of ten below the likeliest square, and are clear below that.
-_DECADES = 2.5
+_DECADES = 1.5
+#: So many squares may be off the scale, or one sighting would wash out all the rest.
+_PEAK_SQUARES = 10
 #: Red, green, blue and opacity, from the least likely to the most. The page's key has the same.
 _RAMP = ((255, 224, 102, 0), (255, 194, 51, 110), (242, 112, 36, 150), (196, 24, 84, 180))
 
@@ -53,7 +55,7 @@ class SearchView:
         warmth = _warmth(heat)
         result = {
             "over": search.ending is not None,
-            "box": _box(heat, warmth > 0.8) if heat.grid.any() else None,
+            "box": _box(heat, warmth > 0.6) if heat.grid.any() else None,
             "heat": {"url": self._serve(_painted(warmth), ".png"), "box": _box(heat, np.ones_like(warmth))},
             "finds": [self._find(find) for find in findings.finds],
             "lines": findings.summary()[len(findings.finds) :] if search.ending else findings.covered(),
@@ -77,8 +79,9 @@ class SearchView:
 
 def _warmth(heat: HeatMap) -> np.ndarray:
     """Return from 0 to 1 for each square, on a logarithmic scale."""
-    shares = heat.grid / (heat.grid.max() or 1)
-    return 1 + np.log10(shares.clip(10**-_DECADES)) / _DECADES
+    top = np.sort(heat.grid, axis=None)[-_PEAK_SQUARES:][0]
+    shares = heat.grid / (top or heat.grid.max() or 1)
+    return 1 + np.log10(shares.clip(10**-_DECADES, 1)) / _DECADES
 
 
 def _painted(warmth: np.ndarray) -> bytes:

@@ -50,7 +50,8 @@ class Seeing:
         from waysay.search.vision.optics import fit_optics
         from waysay.search.vision.placing import Placer
 
-        camera, height_m = self.camera(profile), task.height_m
+        # A rover cannot be told to turn on the spot.
+        camera, height_m = replace(self.camera(profile), pans=profile.flies), task.height_m
         if self.detector and self.frames:
             phrases = [thing.phrase for thing in grounding.reading.sought]
             for phrase in phrases:
@@ -119,7 +120,7 @@ class _SimulatedEyes:
     in_motion: bool = True
     in_hindsight: bool = True
 
-    def look(self, pose: Pose, time_s: float) -> list[Detection]:
+    def look(self, pose: Pose, time_s: float, *, at_rest: bool) -> list[Detection]:
         return self.detect(pose)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from waysay import planner
 from waysay.errors import BadInput, Impossible, Refusal, VehicleFault
@@ -19,60 +19,13 @@ from waysay.vehicle.flight import Flight, Phase
 from waysay.vehicle.itinerary import mission_items, turning_items
 from waysay.vehicle.landing import hazard_below
 from waysay.vehicle.limits import under_settings, within_fence
-from waysay.vehicle.loading import Loader, StoredFence
+from waysay.vehicle.loading import Loader
 from waysay.vehicle.monitor import Letter, Monitor
 from waysay.vehicle.orders import Declined, Interpreter, Order
 from waysay.vehicle.progress import Progress
 from waysay.vehicle.readiness import await_position, require_one_vehicle
 from waysay.vehicle.settings import Settings
-from waysay.vehicle.transfer import first_difference
-
-
-@dataclass(frozen=True)
-class Situation:
-    """What a plan depends on, read from a vehicle at rest."""
-
-    position: Position
-    profile: Profile
-    zones: planner.Zones
-    settings: Settings
-    fence: StoredFence
-    #: Whether there is time to ask the operator.
-    ask: bool = True
-    #: Whether this is between two legs of a search, for which the operator was briefed as a whole.
-    between_legs: bool = False
-
-    def has_limits_of(self, other: "Situation") -> bool:
-        """Tell whether the vehicle's fence and settings allow the same routes as they did."""
-        ours, theirs = (
-            (one.profile, one.settings.fence_is_on, one.settings.fence_radius_m) for one in (self, other)
-        )
-        return ours == theirs and not first_difference(self.fence.operators, other.fence.operators)
-
-
-@dataclass(frozen=True)
-class _Sortie:
-    """An order on one route. `task` is what the order and the standing rules came to at the time."""
-
-    order: Order
-    task: Task
-    progress: Progress
-    #: Whether what is left of the order is only to go home.
-    homeward: bool = False
-    #: On the way out of an avoided place, which comes before the order's own route: the trace until then.
-    before_way_out: tuple[Letter, ...] | None = None
-
-    @property
-    def history(self) -> tuple[Letter, ...]:
-        return (*(self.before_way_out or ()), *self.monitor.history)
-
-    @property
-    def is_done(self) -> bool:
-        return self.monitor.done and self.before_way_out is None
-
-    @property
-    def monitor(self) -> Monitor:
-        return self.progress.monitor
+from waysay.vehicle.situation import Situation, Sortie
 
 
 class Dispatcher:
@@ -100,8 +53,8 @@ class Dispatcher:
         self._confirm, self._upload_only, self._show = confirm, upload_only, show
         self._loader = Loader(flight.vehicle, city.projection, flight.log, flight.say)
         #: The order in force, on its latest route and on its latest route that was not the way home.
-        self._latest: _Sortie | None = None
-        self._outward: _Sortie | None = None
+        self._latest: Sortie | None = None
+        self._outward: Sortie | None = None
         self._battery_acted = False
         self._way_home_s: tuple[Position, float] | None = None
 
@@ -193,7 +146,7 @@ class Dispatcher:
         assert progress is not None
         homeward = not is_leg and move.route.finish == "home"
         before = move.task.history if escapes else None
-        self._latest = self._outward = _Sortie(order, order.task(), progress, homeward, before)
+        self._latest = self._outward = Sortie(order, order.task(), progress, homeward, before)
         self._battery_acted = False
         self.flight.start(progress)
 
@@ -205,7 +158,7 @@ class Dispatcher:
         order, task = self._homeward()
         route = self._plan(planner.plan_way_home, order, task, situation)
         if progress := self._load("Go home.", order, task, route, situation):
-            self._latest = _Sortie(order, order.task(), progress, homeward=True)
+            self._latest = Sortie(order, order.task(), progress, homeward=True)
             self.flight.start(progress)
 
     def go_home_on_low_battery(self) -> None:
@@ -251,7 +204,7 @@ class Dispatcher:
             task = replace(task, finish=None)
             route = self._plan(planner.plan_route, order, task, situation)
         if progress := self._load(order.readback, order, task, route, situation):
-            self._latest = self._outward = _Sortie(order, order.task(), progress)
+            self._latest = self._outward = Sortie(order, order.task(), progress)
             self._battery_acted = False
             self.flight.start(progress)
         return route
@@ -300,7 +253,7 @@ class Dispatcher:
             title = "Leave by the shortest way, and hold."
             if progress := self._load(title, order, replace(task, history=()), way_out, situation):
                 homeward = plan is planner.plan_way_home
-                self._latest = _Sortie(order, order.task(), progress, homeward, before_way_out=task.history)
+                self._latest = Sortie(order, order.task(), progress, homeward, before_way_out=task.history)
                 self._battery_acted = False
                 self.flight.start(progress)
             raise Impossible(
@@ -341,8 +294,7 @@ class Dispatcher:
         history = [letter.difference(route.avoided) for letter in task.history]
         items = mission_items(route, profile, history)
         turn_s = 0.0
-        # A rover cannot be relied on to turn on the spot.
-        if heading_deg is not None and profile.flies:
+        if heading_deg is not None:
             items += turning_items(
                 route, heading_deg, vehicle.fix.heading_deg or 0, vehicle.autopilot.firmware
             )

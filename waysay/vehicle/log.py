@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from waysay._files import write_text
+from waysay._files import make_folder, write_text
 from waysay.errors import BadInput
 from waysay.landmarks import Map
 from waysay.landmarks.folders import data_folder
@@ -87,11 +87,16 @@ class FlightLog:
             self._write(self.path, "".join(json.JSONEncoder().iterencode(log)))
             self._saved = (len(track), len(features) - 1)
 
-    def make_folder(self) -> None:
+    def finish(self) -> list[str]:
+        """Save, and return lines that say where, or why not. A full disk must not hide news of the vehicle."""
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise BadInput(f"Cannot make the folder {self.folder}: {error.strerror}.") from error
+            self.save()
+        except BadInput as error:
+            return [str(error)]
+        return [f"The flight log is {self.path}"] if self.track else []
+
+    def make_folder(self) -> None:
+        make_folder(self.folder)
 
     def _write(self, path: Path, text: str) -> None:
         self.make_folder()

@@ -27,7 +27,8 @@ class Eyes(Protocol):
     in_motion: bool
     in_hindsight: bool
 
-    def look(self, pose: "Pose", time_s: float) -> "list[Detection]": ...
+    def look(self, pose: "Pose", time_s: float, *, at_rest: bool) -> "list[Detection] | None":
+        """Return what is seen, or None if there was no frame to be had in passing."""
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from waysay.search import Move
 from waysay.vehicle import battery
 from waysay.vehicle.briefing import search_briefing
 from waysay.vehicle.control import Halted
-from waysay.vehicle.dispatch import Dispatcher, Situation
+from waysay.vehicle.dispatch import Dispatcher
 from waysay.vehicle.flight import Phase
 from waysay.vehicle.orders import Order
+from waysay.vehicle.situation import Situation
 from waysay.vehicle.spotter import Spotter
 
 

@@ -52,7 +52,8 @@ class Spotter:
 
     def start(self) -> None:
         self._link.add_listener(self._note_pose)
-        threading.Thread(target=self._run, name="spotter", daemon=True).start()
+        # A daemon thread that is inside torch when Python exits aborts the process.
+        threading.Thread(target=self._run, name="spotter", daemon=False).start()
 
     def close(self) -> None:
         self._closed.set()
@@ -91,13 +92,15 @@ class Spotter:
 
     def _run(self) -> None:
         try:
-            while not self._closed.wait(0 if self._passed else _POLL_S):
+            while threading.main_thread().is_alive() and not self._closed.wait(
+                0 if self._passed else _POLL_S
+            ):
                 if self._passed:
                     pose, time_s = self._passed.popleft()
                     if self._eyes.in_hindsight or self._is_current(time_s):
-                        self._look(pose, time_s)
+                        self._look(pose, time_s, at_rest=False)
                 elif self._asked.is_set():
-                    self._look(self.pose(), self._flight.vehicle.fix.time_s)
+                    self._look(self.pose(), self._flight.vehicle.fix.time_s, at_rest=True)
                     self._asked.clear()
         except Exception as error:
             self.failure = error
@@ -106,8 +109,9 @@ class Spotter:
         is_recent = self._telemetry.age_s("GLOBAL_POSITION_INT") < _EVERY_S
         return is_recent and self._flight.vehicle.fix.time_s - time_s < _EVERY_S / 2
 
-    def _look(self, pose: Pose, time_s: float) -> None:
-        self._seen.append((pose, self._eyes.look(pose, time_s)))
+    def _look(self, pose: Pose, time_s: float, *, at_rest: bool) -> None:
+        if (detections := self._eyes.look(pose, time_s, at_rest=at_rest)) is not None:
+            self._seen.append((pose, detections))
 
 
 def tilted(pose: Pose, attitude: Message) -> Pose:

@@ -95,6 +95,7 @@ def test_a_camera_gives_the_present_and_not_its_backlog_and_is_missed_when_it_st
             assert red_of(frames.take(0)) == 200
             camera.red = None
             time.sleep(0.7)
+            assert frames.glimpse(0) is None
             with pytest.raises(NoFrame, match="No frame came"):
                 frames.take(0)
 

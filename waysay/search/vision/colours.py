@@ -76,8 +76,8 @@ def _shares(image: Image.Image, corners: Sequence[float]) -> np.ndarray:
     own = np.maximum(1 - outside / np.maximum(inside, 1e-9), 0.02)
     names = _name_pixels(sample.convert("RGB"))
     amounts = np.bincount(names.ravel(), (centrality * own[shades]).ravel(), len(_NAMES))
-    amounts[_ACHROMATIC:] *= _PAINT_WEIGHT
-    return amounts / amounts.max()
+    weighed = amounts * np.where(np.arange(len(_NAMES)) < _ACHROMATIC, 1, _PAINT_WEIGHT)
+    return weighed / weighed.max()
 
 
 def _name_pixels(image: Image.Image) -> np.ndarray:

@@ -19,12 +19,13 @@ class CameraEyes:
         self._phrases, self._tiles = phrases, tiles
         self.in_motion, self.in_hindsight = frames.instant, False
 
-    def look(self, pose: Pose, time_s: float) -> list[Detection]:
-        """Take a frame now, from where the camera is now."""
-        image = self._frames.take(time_s)
+    def look(self, pose: Pose, time_s: float, *, at_rest: bool) -> list[Detection] | None:
+        """Take a frame now, from where the camera is now. None if the vehicle moves and no frame is ready."""
+        if (image := self._frames.take(time_s) if at_rest else self._frames.glimpse(time_s)) is None:
+            return None
         found = self._detector.detect_each(image, self._phrases, tiles=self._tiles)
         placed = (
-            self._placer.place(image, box, phrase, pose)
+            self._placer.place(image, box, phrase, pose, at_rest=at_rest)
             for phrase, boxes in zip(self._phrases, found, strict=True)
             for box in boxes
         )

@@ -18,7 +18,7 @@ SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 #: Larger pictures are shrunk to this width. No more than that is ever looked at.
 _WIDEST_PX = 4096
 _PATIENCE_S = 15.0
-_POLL_S = 0.05
+_POLL_S, _PROMPT_S, _CLOSING_S = 0.05, 0.5, 3.0
 
 
 class NoFrame(BadInput):
@@ -40,6 +40,10 @@ class Frames(ABC):
     @abstractmethod
     def take(self, time_s: float) -> Image.Image:
         """Return the frame for a look at a time on the vehicle's clock, or raise NoFrame."""
+
+    def glimpse(self, time_s: float) -> Image.Image | None:
+        """Do the same from a moving vehicle, which a late frame is of no use to."""
+        return self.take(time_s)
 
     def close(self) -> None:  # noqa: B027
         """Let go of the source."""
@@ -71,6 +75,7 @@ class Folder(Frames):
         self._path, self._patience_s = path, patience_s
         self._old = self._pictures()
         self._recording = deque(sorted(self._old, key=_natural))
+        self.caution = f"{path} is empty. At each viewpoint the search waits for a picture to be saved there."
         if self._old:
             self.caution = (
                 f"{path} already holds pictures. Unless a camera adds more, they are played one for each "
@@ -111,6 +116,7 @@ class Video(Frames):
     def __init__(self, path: Path):
         self._path, self._capture = path, _capture(str(path.resolve()), path)
         self._began_s: float | None = None
+        self._lock = threading.Lock()
         self._first = self._frame_at(0)
         self.caution = f"{path} is a recording, and does not show what is really there."
 
@@ -122,11 +128,13 @@ class Video(Frames):
         return self._frame_at(time_s - self._began_s)
 
     def close(self) -> None:
-        self._capture.release()
+        with self._lock:
+            self._capture.release()
 
     def _frame_at(self, time_s: float) -> Image.Image:
-        self._capture.set(require("cv2", "vision").CAP_PROP_POS_MSEC, 1000 * time_s)
-        was_read, pixels = self._capture.read()
+        with self._lock:
+            self._capture.set(require("cv2", "vision").CAP_PROP_POS_MSEC, 1000 * time_s)
+            was_read, pixels = self._capture.read()
         if not was_read:
             raise NoFrame(f"The video {self._path} has no frame at {time_s:.0f} s.")
         return _from_opencv(pixels)
@@ -135,7 +143,7 @@ class Video(Frames):
 class Stream(Frames):
     """A camera. It is read all the time, because a frame left in a buffer shows where the vehicle was."""
 
-    def __init__(self, source: str, *, patience_s: float = 3.0):
+    def __init__(self, source: str, *, patience_s: float = _PATIENCE_S):
         # A URL can hold a password.
         self._name = f"the camera {re.sub('//.*@', '//', source)}"
         self._source = int(source) if source.isdigit() else source
@@ -147,20 +155,23 @@ class Stream(Frames):
         self._thread.start()
 
     def sample(self) -> Image.Image:
-        return self._next(_PATIENCE_S)
+        return self.take(0)
 
     def take(self, time_s: float) -> Image.Image:
-        return self._next(self._patience_s)
+        if (image := self._next(self._patience_s)) is None:
+            raise NoFrame(f"No frame came from {self._name} in {self._patience_s:g} s.")
+        return image
+
+    def glimpse(self, time_s: float) -> Image.Image | None:
+        return self._next(_PROMPT_S)
 
     def close(self) -> None:
         self._closed.set()
-        self._thread.join(self._patience_s)
+        self._thread.join(_CLOSING_S)
 
-    def _next(self, patience_s: float) -> Image.Image:
+    def _next(self, patience_s: float) -> Image.Image | None:
         self._arrived.clear()
-        if not self._arrived.wait(patience_s):
-            raise NoFrame(f"No frame came from {self._name} in {patience_s:g} s.")
-        return _from_opencv(self._pixels)
+        return _from_opencv(self._pixels) if self._arrived.wait(patience_s) else None
 
     def _drain(self, capture: Any) -> None:
         while not self._closed.is_set():

@@ -11,13 +11,13 @@ from waysay.profile import Profile
 from waysay.search.camera import Camera
 from waysay.search.vision.kinds import describe
 
-#: The share of a picture's width below which OWL-ViT and DETR give a thing less than an even chance.
+#: OWL-ViT and DETR give a thing an even chance at about 1/16 of a picture's width, and little below this.
 _LEAST_SHARE = 1 / 20
 #: Ten passes of the model for a 4:3 frame. A tile of fewer pixels shows nothing more.
 _MOST_TILES, _LEAST_TILE_PX = 3, 400
 _ASSUMED_WIDTH_PX, _ASSUMED_LENGTH_M = 1280, 2.0
 #: How far beyond the middle of the picture the thing must still be seen.
-_SPARE = 1.15
+_SPARE = 1.3
 _LOWEST_M, _SHORTEST_GROUND_RANGE_M = 10, 10
 _LEAST_SATURATION = 2
 

@@ -28,6 +28,8 @@ _OUT_OF_PLACE = 0.2
 _EDGE_M = 3.0
 _BRIDGE_M = 8.0
 _FIX_ERROR_M, _AIM_ERROR = 1.5, math.radians(2)
+#: How far a vehicle goes while a frame is on its way.
+_LAG_ERROR_M = 2.5
 _PICTURE_PX = 320
 
 
@@ -38,7 +40,9 @@ class Placer:
         self._city, self._scene, self._camera = city, scene, camera
         self._obstacles = obstacles_of(city)
 
-    def place(self, image: Image.Image, box: Box, phrase: str, pose: Pose) -> Detection | None:
+    def place(
+        self, image: Image.Image, box: Box, phrase: str, pose: Pose, *, at_rest: bool = True
+    ) -> Detection | None:
         """Return where a box is. None if it is in the sky, or too far off to be placed."""
         camera = replace(self._camera, aspect=image.width / image.height)
         left, top, right, bottom = np.divide(box.corners, np.tile(image.size, 2))
@@ -53,7 +57,8 @@ class Placer:
             length_m = 2 * depth_m * max(np.multiply((right - left, bottom - top), camera.half_size))
             is_cut = min(left, top, 1 - right, 1 - bottom) < 0.01
             confidence *= _size_fit(kind, length_m, is_cut) * self._place_fit(kind, shapely.Point(x, y))
-        error_m = math.hypot(_FIX_ERROR_M, _AIM_ERROR * depth_m / max(_steepness(ray), 0.1))
+        aim_m = _AIM_ERROR * depth_m / max(_steepness(ray), 0.1)
+        error_m = math.hypot(_FIX_ERROR_M, aim_m, 0 if at_rest else _LAG_ERROR_M)
         position = self._city.projection.to_position(x, y)
         return Detection(phrase, position, float(confidence), _picture(image, box), error_m)
 
