@@ -17,18 +17,6 @@ from waysay.trainer import training, weights  # noqa: E402
 from waysay.trainer.generator.phrases import Phrases  # noqa: E402
 
 
-@pytest.fixture(scope="module")
-def small_encoder(tmp_path_factory):
-    """A one-layer BERT with random weights, which trains in moments."""
-    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
-
-    folder = tmp_path_factory.mktemp("encoder")
-    config = BertConfig(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64)
-    BertModel(config).save_pretrained(folder)
-    PreTrainedTokenizerFast(tokenizer_file=str(SHIPPED / "tokenizer.json")).save_pretrained(folder)
-    return str(folder)
-
-
 def test_a_users_pairs_teach_the_shipped_model_a_new_word(run, tmp_path):
     (tmp_path / "ours.csv").write_text("command,ltl\nsnorkel the bank,G F bank\nsnorkel the pier,G F pier\n")
     done = run(

@@ -8,13 +8,16 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from waysay._files import check_writable, write_text
-from waysay.cli import hearing, options, output
+from waysay.cli import hearing, options, output, trajectories
 from waysay.errors import BadInput
 from waysay.logic import spot
 
 
 def evaluate(
-    corpora: Annotated[list[Path], Argument(metavar="FILE...", help="Labelled commands: CSV or JSON Lines.")],
+    corpora: Annotated[
+        list[Path] | None, Argument(metavar="[FILE...]", help="Labelled commands: CSV or JSON Lines.")
+    ] = None,
+    dataset: trajectories.Folder = None,
     maps: Annotated[
         list[Path] | None,
         Option(
@@ -52,7 +55,16 @@ def evaluate(
     encoder: options.Encoder = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score the model, or another system's answers, on labelled commands."""
+    """Score the model, or another system's answers, on labelled commands or on trajectories."""
+    if dataset:
+        others = (corpora, maps, map_file, split, answers, published, spoken, planning, report, encoder)
+        if any(others) or speech_model or not rescoring:
+            raise BadInput("--trajectories goes only with --city, --model and --json.")
+        trajectories.evaluate(dataset, cities or [], model, as_json=as_json)
+        return
+    if not corpora:
+        raise BadInput("Name a file of labelled commands, or a folder with --trajectories.")
+
     from waysay.trainer.corpora import Case, read_corpus, select
     from waysay.trainer.scoring.answers import Answer, AnswerFile, Maps, Pipeline, named
     from waysay.trainer.scoring.hearing import Judge

@@ -1,12 +1,16 @@
 """`waysay train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from waysay.cli import output
+from waysay._extras import require
+from waysay.cli import output, trajectories
 from waysay.errors import BadInput
+
+if TYPE_CHECKING:
+    from waysay.trainer.generator.composer import Draft
 
 _MOST_REASONS = 5
 
@@ -17,6 +21,13 @@ def train(
     ],
     corpora: Annotated[
         list[Path] | None, Argument(metavar="[FILE...]", help="Commands and formulas: CSV or JSON Lines.")
+    ] = None,
+    dataset: trajectories.Folder = None,
+    held_out: Annotated[
+        list[str] | None,
+        Option(
+            "--hold-out", metavar="CITY", help="A city of trajectories to keep for eval. May be repeated."
+        ),
     ] = None,
     start: Annotated[
         str | None,
@@ -32,8 +43,13 @@ def train(
     ] = None,
     steps: Annotated[int, Option(min=1, help="Each takes about a second on one core.")] = 300,
     generated: Annotated[
-        float, Option(min=0, max=1, help="The share of commands from the generator.")
-    ] = 0.85,
+        float | None,
+        Option(
+            min=0,
+            max=1,
+            help="The generator's share. Default: 0.85; with trajectories 0.5, or 0 from a bare encoder.",
+        ),
+    ] = None,
     learning_rate: Annotated[
         float | None, Option(min=0, help="Default: 2e-4 from an encoder, else 5e-5.")
     ] = None,
@@ -42,12 +58,35 @@ def train(
     """Train the copy model. Run it again to resume; run it under torchrun for several processes."""
     from waysay.landmarks import load_map
     from waysay.nl2ltl.model import SHIPPED
-    from waysay.trainer.alignment import align
-    from waysay.trainer.corpora import read_corpus
     from waysay.trainer.generator.phrases import Phrases
 
+    if dataset and corpora:
+        raise BadInput("Give files of formulas or --trajectories, not both. Train on one, then --from that.")
+    if held_out and not dataset:
+        raise BadInput("--hold-out goes with --trajectories. In a file, use the column split.")
+    drafts = _drafts(corpora or [])
+    training = require("waysay.trainer.training", "train")
+    phrases = Phrases(map(load_map, maps) if maps else [load_map()])
+    start = start or str(SHIPPED)
+    is_trained = (Path(start) / "model.json").exists()
+    if generated is None:
+        generated = 0.85 if not dataset else 0.5 if is_trained else 0.0
+    recipe = training.Recipe(start, steps, seed, generated, learning_rate or (5e-5 if is_trained else 2e-4))
+    if dataset:
+        wrote = trajectories.train(dataset, held_out or [], recipe, phrases, folder)
+    else:
+        with output.progress() as bar:
+            wrote = training.train(recipe, drafts, phrases, folder, output.losses(bar, steps))
+    if wrote:
+        output.say(f"The model is in {folder}. Use it with --model.")
+
+
+def _drafts(corpora: list[Path]) -> "list[Draft]":
+    from waysay.trainer.alignment import align
+    from waysay.trainer.corpora import read_corpus
+
     drafts = []
-    for path in corpora or []:
+    for path in corpora:
         cases = [case for case in read_corpus(path) if case.split in ("", "train")]
         skipped = 0
         for case in cases:
@@ -62,24 +101,4 @@ def train(
                 f"{path} has no row that can be trained on. Test and development rows are never used."
             )
         output.note(f"{path}: training on {len(cases) - skipped} commands of {len(cases)}.")
-    try:
-        from waysay.trainer import training
-    except ImportError as error:
-        raise BadInput("Training needs the train extra: pip install 'waysay[train]'.") from error
-
-    phrases = Phrases(map(load_map, maps) if maps else [load_map()])
-    start = start or str(SHIPPED)
-    rate = learning_rate or (5e-5 if (Path(start) / "model.json").exists() else 2e-4)
-    with output.progress() as bar:
-        task = bar.add_task("Training", total=steps, visible=False)
-
-        def report(step: int, tagging: float, translating: float) -> None:
-            bar.update(
-                task, completed=step, description=f"Loss {tagging:5.2f} + {translating:5.2f}", visible=True
-            )
-
-        wrote = training.train(
-            training.Recipe(start, steps, seed, generated, rate), drafts, phrases, folder, report
-        )
-    if wrote:
-        output.say(f"The model is in {folder}. Use it with --model.")
+    return drafts

@@ -137,21 +137,43 @@ class CopyModel(nn.Module):
         self.decoder = Decoder()
 
     def forward(self, tagging: tuple[Tensor, ...], translating: tuple[Tensor, ...]) -> tuple[Tensor, Tensor]:
-        """Return the summed losses on a batch to tag and a batch to translate. Padding is negative."""
+        """Return the summed losses on a batch to tag and a batch to translate. Padding is negative.
+
+        A batch to translate has one target for each command, or several and their weights.
+        """
         ids, marks, tags = tagging
         scores = self.tagger(*self._inputs(ids, marks))
         tag_loss = functional.nll_loss(scores.flatten(0, 1), tags.flatten(), ignore_index=-1, reduction="sum")
-        return tag_loss, -self.log_likelihood(*translating).sum()
+        if translating[2].ndim == 2:
+            return tag_loss, -self.log_likelihood(*translating).sum()
+        return tag_loss, -self.weighted_log_likelihoods(*translating).logsumexp(1).sum()
 
-    def log_likelihood(self, ids: Tensor, marks: Tensor, targets: Tensor) -> Tensor:
-        """Return the log-probability of each row of target symbols, given its masked command."""
+    def weighted_log_likelihoods(
+        self, ids: Tensor, marks: Tensor, targets: Tensor, weights: Tensor
+    ) -> Tensor:
+        """Return log(weight * probability) for each command's candidates. An empty one has probability 1."""
+        commands, _ = real = (targets[:, :, 0] >= 0).nonzero(as_tuple=True)
+        longest = int((targets >= 0).sum(-1).max())
+        scores = self.log_likelihood(ids, marks, targets[real][:, :longest], commands)
+        return weights.clamp(min=0).log().index_put(real, scores, accumulate=True)
+
+    def log_likelihood(
+        self, ids: Tensor, marks: Tensor, targets: Tensor, commands: Tensor | None = None
+    ) -> Tensor:
+        """Return the log-probability of each row of target symbols, given its masked command.
+
+        `commands` says which command each row is for, so that one with several rows is read only once.
+        """
         vectors, marks, padding = self._inputs(ids, marks)
         memory, summaries = self.reader(vectors, marks, padding)
+        if commands is not None:
+            memory = memory.index_select(1, commands)
+            summaries, marks, padding = summaries[commands], marks[commands], padding[commands]
         keys_and_values = memory.contiguous().unbind()
         present = (torch.arange(MAX_SLOTS, device=ids.device) < marks.amax(1, keepdim=True)).float()
         symbol = torch.full_like(targets[:, 0], END)
-        state, used = summaries.new_zeros(len(ids), WIDTH), torch.zeros_like(present)
-        total = summaries.new_zeros(len(ids))
+        state, used = summaries.new_zeros(len(targets), WIDTH), torch.zeros_like(present)
+        total = summaries.new_zeros(len(targets))
         for target in targets.unbind(1):
             scores, state, used = self.decoder(
                 keys_and_values, summaries, present, symbol, state, used, padding

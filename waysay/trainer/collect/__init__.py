@@ -1,0 +1,1 @@
+"""Making Mechanical Turk tasks from a map, and reading their results."""

@@ -1,0 +1,135 @@
+"""Mechanical Turk's results: which answers to keep, and why the others go."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from rapidfuzz import fuzz
+
+from waysay._files import make_folder, write_text
+from waysay._text import printable
+from waysay.errors import BadInput
+from waysay.trainer.collect.tasks import HINTS, PAGE
+from waysay.trainer.corpora import name_key
+from waysay.trainer.tables import Row, read_table
+from waysay.trainer.trajectories.candidates import LONGEST_COMMAND
+from waysay.trainer.trajectories.dataset import SUFFIX, Batch, Pair
+from waysay.trainer.trajectories.mentions import names_of
+
+#: What can become of a row.
+FATES = ("kept", "rejected", "empty", "pasted", "junk", "repeated")
+_TASK, _STATUS, _WORKER = "input.task_id", "assignmentstatus", "workerid"
+_NOTHING = ("", "na", "none", "null", "nan")
+_LINK = re.compile(r"https?://|www\.", re.IGNORECASE)
+# Workers sign their answers, and not always with the id that the row has.
+_PERSONAL = re.compile(r"\bA(?=[A-Z]*\d)[A-Z\d]{11,20}\b|[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.IGNORECASE)
+_SHORTEST_COPY = 20
+
+
+@dataclass(frozen=True)
+class _Answer:
+    assignment: str
+    pair: Pair
+    text: str
+    rejected: bool
+
+
+def import_results(paths: Sequence[Path], batch: Batch) -> tuple[Batch, dict[str, int]]:
+    """Return the batch with the descriptions worth keeping, and how many rows met each fate."""
+    answers = [answer for path in paths for answer in _read(path, batch)]
+    # A batch is downloaded again after it is reviewed, so an assignment can come twice.
+    rejected = {answer.assignment for answer in answers if answer.rejected}
+    distinct = {answer.assignment: answer for answer in answers}.values()
+    goals = defaultdict(set)
+    for answer in distinct:
+        goals[name_key(answer.text)].add(answer.pair.right[-1])
+    fates = Counter(repeated=len(answers) - len(distinct))
+    commands = defaultdict(list)
+    for answer in distinct:
+        reused = len(goals[name_key(answer.text)]) > 1
+        fate = "rejected" if answer.assignment in rejected else _fate(answer, batch, reused)
+        fates[fate] += 1
+        if fate == "kept":
+            commands[answer.pair.id].append(answer.text)
+    pairs = [pair.model_copy(update={"commands": tuple(sorted(commands[pair.id]))}) for pair in batch.pairs]
+    return batch.model_copy(update={"pairs": tuple(pairs)}), {fate: fates[fate] for fate in FATES}
+
+
+def write_described(batch: Batch, folder: Path) -> Path:
+    """Add a batch to a dataset, in place of any earlier import of it."""
+    make_folder(folder)
+    digest = name_key(batch.pairs[0].id.removeprefix("task-").partition("-")[0])
+    path = folder / f"{name_key(batch.city)[:40]}-{digest[:40]}{SUFFIX}"
+    write_text(path, batch.model_dump_json() + "\n")
+    return path
+
+
+def _read(path: Path, batch: Batch) -> list[_Answer]:
+    pairs = {pair.id: pair for pair in batch.pairs}
+    rows = read_table(path, [_TASK], "the column Input.task_id, as in the results of `waysay collect tasks`")
+    if not rows:
+        raise BadInput(f"{path} holds no answers.")
+    workers = {row.get(_WORKER, "").casefold() for _, row in rows}
+    answers = []
+    for line, row in rows:
+        where = f"{path}, line {line}"
+        if _STATUS not in row or not any(key.startswith("answer.") for key in row):
+            raise BadInput(f"{where}: there is no AssignmentStatus, or no answer. Keep every column.")
+        if not (pair := pairs.get(row.get(_TASK, "").lower())):
+            raise BadInput(f"{where}: its task is not in this batch. Name the batch's folder with --tasks.")
+        text = _anonymous(_description(row, where), workers)
+        # "Reject" is the column that a requester fills in, to upload the file as a review.
+        rejected = row[_STATUS].lower() == "rejected" or bool(row.get("reject"))
+        answers.append(_Answer(row.get("assignmentid") or where, pair, text, rejected))
+    return answers
+
+
+def _description(row: Row, where: str) -> str:
+    fields = {key.removeprefix("answer."): cell for key, cell in row.items() if key.startswith("answer.")}
+    if "taskanswers" in fields:
+        try:
+            packed = json.loads(fields["taskanswers"] or "{}") or {}
+            fields = {**(packed[0] if isinstance(packed, list) else packed)}
+        except (ValueError, TypeError, RecursionError) as error:
+            raise BadInput(
+                f"{where}: Answer.taskAnswers is not the JSON that a crowd-form writes."
+            ) from error
+    text = next(iter(fields.values())) if len(fields) == 1 else fields.get("description")
+    return text if isinstance(text, str) else ""
+
+
+def _anonymous(text: str, workers: set[str]) -> str:
+    text = _PERSONAL.sub("", printable(text[: LONGEST_COMMAND * 2]))
+    return " ".join(
+        re.sub(r"\w+", lambda word: "" if word[0].casefold() in workers else word[0], text).split()
+    )
+
+
+def _fate(answer: _Answer, batch: Batch, reused: bool) -> str:
+    text, pair = answer.text, answer.pair
+    if text in ("", "{}") or (any(map(str.isalpha, text)) and name_key(text) in _NOTHING):
+        return "empty"
+    if len(text) > LONGEST_COMMAND or _LINK.search(text) or _copies_the_page(text):
+        return "pasted"
+    mentions = names_of(batch.graph.names).find(text, pair.right)
+    named = {landmark for mention in mentions for landmark in mention.landmarks}
+    if reused and pair.right[-1] not in named and len(text) >= _SHORTEST_COPY:
+        return "pasted"
+    return "junk" if named.isdisjoint(pair.right[1:]) else "kept"
+
+
+def _copies_the_page(text: str) -> bool:
+    said = text.casefold()
+    return len(said) >= _SHORTEST_COPY and any(fuzz.partial_ratio(said, line) >= 92 for line in _page())
+
+
+@cache
+def _page() -> list[str]:
+    """Return the sentences that a worker sees."""
+    words = re.sub(r"<[^>]*>", "", re.sub(r"</(?:p|h2|label)>", ".", PAGE.read_text(encoding="utf-8")))
+    sentences = (" ".join(part.casefold().split()) for part in ".".join([words, *HINTS.values()]).split("."))
+    return [sentence for sentence in sentences if len(sentence) >= _SHORTEST_COPY]
