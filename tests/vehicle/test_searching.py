@@ -6,8 +6,10 @@ import pytest
 import shapely
 from PIL import Image
 
+from tests.landmarks.scenes import Scene
 from tests.vehicle.rig import DRONE, at
 from tests.vehicle.searches import DOWNWARD, RedThings, red_car, searching
+from waysay.landmarks import load_map
 from waysay.mission.seeing import Seeing
 from waysay.search.vision.frames import Folder
 from waysay.vehicle.autopilots import ARDUCOPTER, ARDUROVER, PX4_COPTER, Mode
@@ -101,6 +103,16 @@ def test_a_rule_given_over_a_place_leads_out_of_it_and_binds_the_rest_of_the_sea
     points = shapely.points(rig.line().coords)
     inside = "".join("x" if near else " " for near in shapely.dwithin(points, park(city), 11))
     assert len(inside.split()) == 1
+
+
+def test_a_camera_that_looks_only_at_rest_is_not_flown_past_what_it_is_to_see(tmp_path):
+    scene = Scene(half_m=40)
+    scene.node(10, 10, amenity="cafe", name="cafe")
+    city, seeing = load_map(scene.save(tmp_path / "yard.osm")), red_car(at(8, 2))
+    with searching(ARDUCOPTER, city, seeing, profile=replace(DRONE, height_m=20), start=at(-10, -10)) as both:
+        sim, rig = both
+        seeing.frames.craft = sim.craft
+        assert rig.fly("red car near cafe").completed and legs(sim) <= 9
 
 
 def test_land_ends_the_search_for_good(city):

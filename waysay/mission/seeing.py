@@ -57,7 +57,8 @@ class Seeing:
             for phrase in phrases:
                 self.detector.require(phrase)
             optics = fit_optics(camera, self.frames.sample(), phrases, _within(profile, task), height_m)
-            camera, height_m = optics.camera, optics.height_m or height_m
+            camera = replace(optics.camera, in_motion=self.frames.instant)
+            height_m = optics.height_m or height_m
         _, search = begin(
             session,
             grounding,
@@ -90,8 +91,7 @@ def findings_of(outcome: Outcome) -> "Findings | None":
     from waysay.mission.findings import Findings
 
     findings = Findings.of(outcome.order.source, outcome.quest.search, outcome.track, outcome.elapsed_s)
-    notes = (*outcome.quest.notes, *findings.notes)
-    return replace(findings, notes=notes, hidden=outcome.quest.hidden)
+    return replace(findings, hidden=outcome.quest.hidden)
 
 
 def keep(findings: "Findings", log: FlightLog) -> str:

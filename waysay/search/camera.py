@@ -57,6 +57,8 @@ class Camera:
     mount_m: float = 0.0
     #: Whether it can face any way while the vehicle stays put. On a robot that steers like a car it cannot.
     pans: bool = True
+    #: Whether it takes frames on the way, and not only at each viewpoint.
+    in_motion: bool = True
 
     def __post_init__(self) -> None:
         for what, value, least, most in (

@@ -147,6 +147,9 @@ class Lookout:
             ways.passed == NOWHERE, -1, ways.passed * HEADINGS + nearest_heading(ways.headings_deg)
         )
         seen = np.bitwise_or.reduce(bits.passing[passed], axis=2)
+        if not self._survey.camera.in_motion:
+            # Its one frame is taken facing the way that it came, unless it then turns.
+            seen = np.zeros_like(seen) if self._survey.camera.pans else bits.standing[passed[..., 0]]
         stopping_s = self._speed_mps / self._profile.acceleration_mps2
         seconds = ways.lengths_m / self._speed_mps + stopping_s + LOOK_S + _SETTING_OFF_S
         if not self._survey.camera.pans:
