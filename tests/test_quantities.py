@@ -11,6 +11,7 @@ from waysay.quantities import read_quantity
         ("a hundred and fifty metres", "length", 150),
         ("twenty-five meters", "length", 25),
         ("1,000 ft", "length", 304.8),
+        ("1,000ft", "length", 304.8),
         ("1,5 km", "length", 1500),
         ("50-metre", "length", 50),
         ("half a minute", "duration", 30),

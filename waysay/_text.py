@@ -11,6 +11,11 @@ def without_controls(text: str) -> str:
     return "".join(" " if unicodedata.category(each) in _UNSAFE else each for each in text)
 
 
+def well_formed(text: str) -> str:
+    """Put "?" for half an emoji from JSON, or a stray byte from an argument, which no tokenizer takes."""
+    return text.encode(errors="replace").decode()
+
+
 def printable(text: str) -> str:
     """Return text without controls, and with single spaces between its words."""
     return " ".join(without_controls(text).split())

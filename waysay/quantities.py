@@ -30,13 +30,13 @@ class Quantity:
 def read_quantity(text: str) -> Quantity | None:
     """Read a number and its unit, or return None if the text is anything else."""
     text = re.sub(r"(?<=[\da-z])-(?=[a-z])", " ", text.lower().strip())
-    text, halves = re.subn(r" and a half\b", "", text)
+    text, halves = re.subn(r" and a half\b(?! (?:dozen|hundred|thousand))", "", text)
     for words, digits in {**_FRACTIONS, r"(?:a )?couple (?:of )?": "2 ", r"an? ": "one "}.items():
         text = re.sub(f"^{words}", digits, text)
     if not text[:1].isdigit():
         # Left alone, "second" would be read as an ordinal.
         text = alpha2digit(text.replace("second", "sec"), "en", threshold=0)
-    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
+    text = re.sub(r"^[1-9]\d{0,2}(?:,\d{3})+(?!\d)", lambda thousands: thousands[0].replace(",", ""), text)
     match = re.fullmatch(r"(\d{1,9}(?:[.,]\d+)?) ?(.*?)\.?", text)
     if not match:
         return None

@@ -140,9 +140,8 @@ class Cockpit:
                 saved_at = time.monotonic()
                 with suppress(BadInput):
                     log.save()
-        log.save()
-        if log.track:
-            output.note(f"The flight log is {log.path}")
+        for line in log.finish():
+            output.note(line)
 
     def _note(self, text: str) -> None:
         self._printing.put(partial(output.note, text))

@@ -3,7 +3,8 @@
 import json
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -78,6 +79,20 @@ def teach_alias(name: str, place: Place, city: "Map") -> Lesson:
     return _remember(Lesson(name, geometry, place.id))
 
 
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Keep other processes from changing the file between this one's reading and its writing."""
+    from filelock import FileLock
+
+    make_folder(data_folder())
+    try:
+        with FileLock(data_folder() / "taught.lock"):
+            yield
+    except OSError as error:
+        raise BadInput(f"Cannot write {taught_file()}: {error.strerror}.") from error
+
+
+@_alone()
 def forget(name: str) -> Lesson:
     """Remove a taught place and return it."""
     known = {_key(lesson.name): lesson for lesson in lessons()}
@@ -158,6 +173,7 @@ def _key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removeprefix("the ")
 
 
+@_alone()
 def _remember(lesson: Lesson) -> Lesson:
     name = " ".join(lesson.name.split())
     if not any(map(str.isalnum, name)) or not name.isprintable() or len(name) > _LONGEST_NAME:
@@ -186,6 +202,5 @@ def _write(all_lessons: Sequence[Lesson]) -> None:
         }
         for lesson in all_lessons
     ]
-    make_folder(data_folder())
     document = {"type": "FeatureCollection", "version": VERSION, "features": features}
     write_text(taught_file(), json.dumps(document, indent=1, ensure_ascii=False) + "\n")

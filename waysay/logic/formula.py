@@ -62,6 +62,11 @@ class Formula:
             return (self.name,)
         return tuple(dict.fromkeys(name for arg in self.args for name in arg.propositions))
 
+    @cached_property
+    def depth(self) -> int:
+        """How many operators lie above the deepest proposition."""
+        return max((arg.depth + 1 for arg in self.args), default=0)
+
     @property
     def clauses(self) -> tuple[Formula, ...]:
         """The parts that must all hold."""

@@ -77,6 +77,7 @@ def _expression(tokens: list[str | Formula], binding: int, depth: int) -> Formul
         depth += op not in JUNCTIONS
         right = _expression(tokens, _BINDING[op] + (op not in BINARY), depth + 1)
         left = ~combine("<->", (left, right)) if op == "^" else combine(op, (left, right))
+        _check_depth(left.depth)  # A formula also deepens to the left, where `depth` does not see it.
     return left
 
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from waysay._files import check_writable, replacing, write_text
+from waysay._files import check_writable, write_files
 from waysay.errors import BadInput
 from waysay.export import geojson
 from waysay.landmarks import Map, Position, taught
@@ -106,12 +106,11 @@ class Findings:
         """Write the finds, the track and the ground seen and unseen as GeoJSON, with pictures beside it."""
         path = Path(path).expanduser()
         check_output(path)
-        result, features = self.to_json(), []
+        result, features, pictures = self.to_json(), [], {}
         for number, (find, said) in enumerate(zip(self.finds, result["finds"], strict=True), 1):
             picture = f"{path.stem}-{number}.jpg" if find.picture else None
             if picture and find.picture:
-                with replacing(path.with_name(picture)) as draft:
-                    draft.write_bytes(find.picture)
+                pictures[path.with_name(picture)] = find.picture
             point = {"type": "Point", "coordinates": said["position"]}
             properties = {"name": find.phrase, "confidence": said["confidence"], "picture": picture}
             features.append(geojson.feature(point, kind="find", **properties))
@@ -122,7 +121,7 @@ class Findings:
         for kind, area in (("seen", self.coverage.seen), ("unseen", self.coverage.unseen)):
             if area.area:
                 features.append(geojson.feature(self._outline(area), kind=kind))
-        write_text(path, json.dumps(geojson.collection(features)) + "\n")
+        write_files({**pictures, path: json.dumps(geojson.collection(features)) + "\n"})
 
     def teach(self, name: str | None = None) -> list[str]:
         """Teach each find as a place, by default under its phrase and any number, and return the names."""

@@ -17,9 +17,13 @@ Tags = Mapping[str, str]
 _FOOT_M = 0.3048
 _LENGTH = re.compile(
     r"""(?P<number>\d+(?:[.,]\d+)?|\.\d+) \s*
-    (?: (?P<feet>'|′|’|ft|feet|foot) \s* (?: (?P<inches>\d+(?:\.\d+)?) \s* (?:"|″|''|in) )? )?""",
+    (?: (?P<feet>'|′|’|ft|feet|foot) \s* (?: (?P<inches>\d+(?:\.\d+)?) \s* (?:"|″|''|in) )?
+    | (?P<km>km) )?""",
     re.VERBOSE | re.IGNORECASE,
 )
+# Nothing but feet comes in thousands, so any other comma is a decimal one.
+_THOUSANDS = re.compile(r"(?<=\d)[, ](?=\d{3}\s*(?:['′’]|ft|feet|foot))", re.IGNORECASE)
+_IN_STOREYS = re.compile(r"\D*\d+[\s-]*(?:floors?|levels?|stor(?:eys?|y|ies))\W*", re.IGNORECASE)
 _STOREY_M, _TALL_STOREY_M, _LOWEST_STOREY_M, _ROOF_M = 3.5, 4.2, 2.7, 3.0
 _TALL_STOREYED = {"office", "commercial", "hospital", "industrial", "warehouse", "retail"}
 _HIGH_RISE_LEVELS = 12
@@ -108,8 +112,8 @@ def parse_length(text: str) -> float | None:
         return None
     lengths = [
         (float(found["number"].replace(",", ".")) + float(found["inches"] or 0) / 12)
-        * (_FOOT_M if found["feet"] else 1)
-        for found in _LENGTH.finditer(text)
+        * (_FOOT_M if found["feet"] else 1000 if found["km"] else 1)
+        for found in _LENGTH.finditer(_THOUSANDS.sub("", text))
     ]
     return max(lengths, default=None) or None
 
@@ -155,6 +159,9 @@ def tagged_m(tags: Tags) -> float:
 
     height_m = max(number("height"), number("building:height"), number("est_height"))
     levels = max(number("building:levels"), number("levels"))
+    if _IN_STOREYS.fullmatch(tags.get("height", "")):
+        levels = max(levels, number("height"))
+        height_m = max(number("building:height"), number("est_height"))
     if height_m or not levels:
         # A height too low for the number of levels is a slip, such as the levels typed twice.
         return max(height_m, levels * _LOWEST_STOREY_M)

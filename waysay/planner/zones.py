@@ -51,7 +51,7 @@ def read_zones(paths: Iterable[str | os.PathLike[str]], city: Map) -> Zones:
             name = f'"{drawn.name}"' if drawn.name else f"number {number}"
             inclusion = drawn.inclusion
             if inclusion is None:
-                inclusion = drawn.name.strip().casefold() in _BOUNDARY_NAMES
+                inclusion = " ".join(drawn.name.casefold().split()) in _BOUNDARY_NAMES
             area = _area(drawn, city, inclusion, f"Zone {name} in {path}")
             if inclusion:
                 boundaries.append(area)

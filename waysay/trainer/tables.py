@@ -3,9 +3,10 @@
 import csv
 import io
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from waysay._text import well_formed
 from waysay.errors import BadInput
 
 MAX_BYTES = 200_000_000
@@ -46,7 +47,7 @@ def read_table(
 
 
 def _tidy(cell: str) -> str:
-    return " ".join(cell.split())
+    return " ".join(well_formed(cell).split())
 
 
 def _key(heading: str) -> str:
@@ -89,9 +90,7 @@ def _rows(
     if repeated := [name for name in header if name and header.count(name) > 1]:
         raise BadInput(f"{path} has two columns called {repeated[0]}.")
     rows = []
-    reader = csv.reader(io.StringIO("".join(body)), delimiter=delimiter, skipinitialspace=True)
-    for raw in reader:
-        cells, line = list(map(_tidy, raw)), header_line + reader.line_num
+    for line, cells in _records("".join(body), header_line, delimiter, path):
         if any(cells[len(header) :]):
             raise BadInput(
                 f"{path}, line {line}: more cells than columns. Quote any cell that holds {delimiter!r}."
@@ -99,3 +98,18 @@ def _rows(
         if any(cells) and list(map(_key, cells)) != header:
             rows.append((line, dict(zip(header, cells, strict=False))))
     return rows
+
+
+def _records(body: str, header_line: int, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line on which each record begins, and its cells."""
+    lines, begun = list(io.StringIO(body)), 0
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for raw in reader:
+        own, line, begun = lines[begun : reader.line_num], header_line + begun + 1, reader.line_num
+        # Loose quoting is harmless within a line. Across lines, it would swallow the rows that follow.
+        if len(own) > 1:
+            try:
+                next(csv.reader(own, reader.dialect, strict=True))
+            except csv.Error as error:
+                raise BadInput(f"{path}, line {line}: a quote is not closed.") from error
+        yield line, list(map(_tidy, raw))

@@ -126,7 +126,10 @@ def _checkpoint(path: Path, model: CopyModel, optimizer: Any, identity: dict[str
     tensors = {f"{index}/{name}": value for index, state in moments.items() for name, value in state.items()}
     facts = {"format_version": CHECKPOINT_VERSION, "step": str(step), "recipe": json.dumps(identity)}
     with replacing(path) as draft:
-        save_file({**model.state_dict(), **tensors}, draft, facts)
+        try:
+            save_file({**model.state_dict(), **tensors}, draft, facts)
+        except SafetensorError as error:
+            raise OSError(str(error)) from error
 
 
 def _resume(path: Path, model: CopyModel, optimizer: Any, identity: dict[str, Any]) -> int:

@@ -1,5 +1,6 @@
 """Between the torch model and a model folder: export to int8 ONNX, and loading one back to train on."""
 
+import io
 import json
 import logging
 import tempfile
@@ -16,7 +17,7 @@ from onnxruntime.quantization import quantize_dynamic
 from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer, BertConfig, BertModel
 
-from waysay._files import replacing, write_text
+from waysay._files import write_files
 from waysay._pretrained import model_folder
 from waysay.errors import BadInput
 from waysay.nl2ltl.model import FORMAT_VERSION, GRAPHS, read_description
@@ -78,31 +79,36 @@ def lengthened(stored: torch.Tensor, full: torch.Tensor) -> torch.Tensor:
 def export(model: CopyModel, tokenizer: Tokenizer, folder: Path, training: dict[str, Any]) -> None:
     """Write a model folder. model.json goes last, so that half a folder is never taken for a model."""
     model = model.cpu().eval()
-    (folder / "model.json").unlink(missing_ok=True)
     sentence = {"vectors": model.words[None, 100:107], "marks": torch.tensor([[0, 0, 1, 0, 1, 0, 0]])}
     with torch.no_grad():
         memory, summaries = model.reader(**sentence)
     step = {"memory": memory, "summaries": summaries, "present": torch.ones(1, MAX_SLOTS)}
     step |= {"symbol": torch.tensor([0]), "state": torch.zeros(1, WIDTH), "used": torch.zeros(1, MAX_SLOTS)}
-    for graph, inputs in zip(GRAPHS, (sentence, sentence, step), strict=True):
-        _export_graph(getattr(model, graph), inputs, folder / f"{graph}.onnx")
+    try:
+        files: dict[str, str | bytes] = {
+            f"{graph}.onnx": _export_graph(getattr(model, graph), inputs)
+            for graph, inputs in zip(GRAPHS, (sentence, sentence, step), strict=True)
+        }
+    except OSError as error:
+        raise BadInput(f"Cannot write in the temporary folder: {error.strerror}.") from error
     words = model.words.numpy()
     scales = np.abs(words).max(axis=1, keepdims=True).clip(min=1e-9) / np.float32(127)
-    with replacing(folder / "words.npz") as draft:
-        np.savez(draft, vectors=np.round(words / scales).astype(np.int8), scales=scales)
-    write_text(folder / "tokenizer.json", tokenizer.to_str())
+    table = io.BytesIO()
+    np.savez(table, vectors=np.round(words / scales).astype(np.int8), scales=scales)
+    files |= {"words.npz": table.getvalue(), "tokenizer.json": tokenizer.to_str()}
     description = {
         "format_version": FORMAT_VERSION,
         "training": training,
         "encoder": model.config.to_diff_dict(),
     }
-    write_text(folder / "model.json", json.dumps(description, indent=1) + "\n")
+    files["model.json"] = json.dumps(description, indent=1) + "\n"
+    write_files({folder / name: content for name, content in files.items()})
 
 
-def _export_graph(module: torch.nn.Module, inputs: dict[str, torch.Tensor], path: Path) -> None:
+def _export_graph(module: torch.nn.Module, inputs: dict[str, torch.Tensor]) -> bytes:
     lengths = {"vectors": {1: "tokens"}, "marks": {1: "tokens"}, "memory": {3: "tokens"}}
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-        exact = Path(scratch) / "exact.onnx"
+        exact, small = Path(scratch) / "exact.onnx", Path(scratch) / "small.onnx"
         axes = {name: axis for name, axis in lengths.items() if name in inputs}
         torch.onnx.export(
             module,
@@ -117,13 +123,13 @@ def _export_graph(module: torch.nn.Module, inputs: dict[str, torch.Tensor], path
         _name_weights(graph.graph, module)
         logging.disable(logging.WARNING)  # The quantiser's advice goes to the root logger.
         try:
-            with replacing(path) as draft:
-                # Seven bits, because processors without VNNI saturate on eight.
-                quantize_dynamic(
-                    graph, draft, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
-                )
+            # Seven bits, because processors without VNNI saturate on eight.
+            quantize_dynamic(
+                graph, small, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
+            )
         finally:
             logging.disable(logging.NOTSET)
+        return small.read_bytes()
 
 
 def _name_weights(graph: Any, module: torch.nn.Module) -> None:

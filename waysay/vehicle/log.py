@@ -88,7 +88,7 @@ class FlightLog:
             self._saved = (len(track), len(features) - 1)
 
     def finish(self) -> list[str]:
-        """Save, and return lines that say where, or why not. A full disk must not hide news of the vehicle."""
+        """Save, and say where or why not. An error here would hide the last news of the vehicle."""
         try:
             self.save()
         except BadInput as error:

@@ -13,7 +13,7 @@ import rasterio
 import rasterio.merge
 import requests
 
-from waysay._files import replacing
+from waysay._files import replacing, write_files
 from waysay.errors import BadInput
 from waysay.landmarks.download.services import (
     TIMEOUT_S,
@@ -46,18 +46,16 @@ def download_terrain(site: Site, path: Path, *, report: Report = print) -> None:
         )
     except rasterio.errors.RasterioError as error:
         for tile in tiles:
-            tile.unlink()
+            tile.unlink(missing_ok=True)
         raise BadInput("An elevation tile was damaged and has been thrown away. Try again.") from error
     _, height, width = pixels.shape
     layout = {"width": width, "height": height, "count": 1, "dtype": "float32", "compress": "deflate"}
-    with (
-        replacing(path) as draft,
-        rasterio.open(
-            draft, "w", "GTiff", crs="EPSG:4326", transform=transform, nodata=np.nan, **layout
-        ) as file,
-    ):
-        file.write(pixels)
-        file.update_tags(TIFFTAG_COPYRIGHT=CREDIT)
+    # In memory, because GDAL can close a file on a full disk without saying that its end is missing.
+    with rasterio.MemoryFile() as memory:
+        with memory.open("GTiff", crs="EPSG:4326", transform=transform, nodata=np.nan, **layout) as file:
+            file.write(pixels)
+            file.update_tags(TIFFTAG_COPYRIGHT=CREDIT)
+        write_files({path: memory.read()})
 
 
 def _on_pixels(box: tuple[float, ...], tile: Path) -> tuple[float, ...]:

@@ -1,9 +1,11 @@
 """A site's map, from Overpass."""
 
 import hashlib
+import re
 import shutil
 import time
 from collections import OrderedDict
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,8 +25,9 @@ from waysay.landmarks.download.services import (
 from waysay.landmarks.download.site import Site
 from waysay.landmarks.map import Map
 from waysay.landmarks.reading import DOWNLOAD_AERODROMES_M, DOWNLOAD_GENERATOR
-from waysay.landmarks.reading.extract import Box, Extract
+from waysay.landmarks.reading.extract import Box, Extract, Tags
 from waysay.landmarks.reading.overpass import read_overpass
+from waysay.landmarks.reading.pbf import rewrite
 
 FRESH_FOR_S = 24 * 3600
 # What stands just outside the site still needs its clearance, and a prison its distance.
@@ -102,12 +105,25 @@ def _write(extract: Extract, box: Box, path: Path) -> None:
     header.add_box(osmium.osm.Box(*box))
     header.set("generator", DOWNLOAD_GENERATOR)
     header.set("osmosis_replication_timestamp", extract.timestamp)
-    objects = osmium.osm.mutable
-    with osmium.SimpleWriter(osmium.io.File(str(path), "pbf,add_metadata=false"), header=header) as writer:
-        for id_, lon, lat in sorted(set(zip(extract.node_ids, extract.lons, extract.lats, strict=True))):
-            writer.add_node(objects.Node(id=id_, location=(lon, lat), tags=extract.node_tags.get(id_)))
-        for id_, nodes in sorted(extract.way_nodes.items()):
-            writer.add_way(objects.Way(id=id_, nodes=nodes, tags=extract.way_tags.get(id_)))
-        for id_, (members, tags) in sorted(extract.relations.items()):
-            listed = [(member.type[0], member.ref, member.role) for member in members]
-            writer.add_relation(objects.Relation(id=id_, members=listed, tags=tags))
+    text = "".join(_opl(extract)).encode()
+    with osmium.io.Reader(osmium.io.FileBuffer(text, "opl")) as reader:
+        rewrite(reader, path, "pbf,add_metadata=false", header)
+
+
+def _opl(extract: Extract) -> Iterator[str]:
+    """Yield a line for each object: https://osmcode.org/opl-file-format/"""
+    for id_, lon, lat in sorted(set(zip(extract.node_ids, extract.lons, extract.lats, strict=True))):
+        yield f"n{id_} T{_tags(extract.node_tags.get(id_))} x{lon:.7f} y{lat:.7f}\n"
+    for id_, nodes in sorted(extract.way_nodes.items()):
+        yield f"w{id_} T{_tags(extract.way_tags.get(id_))} N{','.join(f'n{ref}' for ref in nodes)}\n"
+    for id_, (members, tags) in sorted(extract.relations.items()):
+        listed = ",".join(f"{member.type[0]}{member.ref}@{_escape(member.role)}" for member in members)
+        yield f"r{id_} T{_tags(tags)} M{listed}\n"
+
+
+def _tags(tags: Tags | None) -> str:
+    return ",".join(f"{_escape(key)}={_escape(value)}" for key, value in tags.items()) if tags else ""
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"[\x01- ,=@%]", lambda found: f"%{ord(found[0]):x}%", text.replace("\0", ""))

@@ -9,6 +9,7 @@ from typing import Any
 
 import requests
 
+from waysay._files import make_folder
 from waysay.errors import BadInput
 from waysay.landmarks.folders import cache_folder
 
@@ -34,10 +35,7 @@ def url_of(service: str) -> str:
 def downloads_folder(service: str) -> Path:
     """Return the folder that keeps a service's answers."""
     folder = cache_folder() / "downloads-v1" / service
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise BadInput(f"Cannot make the folder {folder}: {error.strerror}. Set WAYSAY_CACHE_DIR.") from error
+    make_folder(folder)
     return folder
 
 
@@ -89,5 +87,7 @@ def osmnx_for(service: str, report: Report) -> Iterator[Any]:
     try:
         with reaching(service):
             yield osmnx
+    except OSError as error:
+        raise BadInput(f"Cannot write in {ours['cache_folder']}: {error.strerror}.") from error
     finally:
         vars(osmnx.settings).update(theirs)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import osmium
 
+from waysay.errors import BadInput
 from waysay.landmarks.reading import MOST_NODES, too_large
 from waysay.landmarks.reading.extract import RELATION_TYPES, Extract, Member, Tags
 
@@ -21,14 +22,16 @@ def read_pbf(path: Path) -> Extract:
     extract = Extract()
     with tempfile.TemporaryDirectory() as folder:
         text = Path(folder) / "map.opl"
-        with (
-            osmium.io.Reader(osmium.io.File(str(path.absolute()), "pbf")) as reader,
-            osmium.SimpleWriter(osmium.io.File(str(text), "opl,add_metadata=timestamp")) as writer,
-        ):
+        with osmium.io.Reader(osmium.io.File(str(path.absolute()), "pbf")) as reader:
             header = reader.header()
             if header.has_multiple_object_versions:
                 raise ValueError("it is a history file; take one moment of it with `osmium time-filter`")
-            osmium.apply(reader, writer)
+            try:
+                rewrite(reader, text, "opl,add_metadata=timestamp", osmium.io.Header())
+            except OSError as error:
+                raise BadInput(
+                    f"Cannot write a temporary copy of the map in {text.parents[1]}: {error}."
+                ) from error
         _check_size(text)
         newest_edit = _read_opl(text, extract)
     if (box := header.box()).valid():
@@ -36,6 +39,18 @@ def read_pbf(path: Path) -> Extract:
     extract.generator = header.get("generator")
     extract.timestamp = header.get("osmosis_replication_timestamp") or newest_edit
     return extract
+
+
+def rewrite(reader: osmium.io.Reader, path: Path, form: str, header: osmium.io.Header) -> None:
+    """Copy every object to a file. osmium's SimpleWriter would abort the process if the disk filled."""
+    try:
+        writer = osmium.io.Writer(osmium.io.File(str(path), form), header)
+        osmium.MergeInputReader().apply_to_reader(reader, writer, True)  # with nothing to merge or drop
+        writer.close()
+    except RuntimeError as error:
+        if str(error).startswith(("Write failed", "Close failed", "Open failed")):
+            raise OSError(str(error).rpartition(": ")[2]) from error
+        raise
 
 
 def _check_size(path: Path) -> None:

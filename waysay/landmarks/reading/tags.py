@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from waysay._text import well_formed
+
 # https://wiki.openstreetmap.org/wiki/Map_features
 KIND_KEYS = frozenset(
     {
@@ -68,7 +70,7 @@ def as_tags(properties: Mapping[str, Any]) -> dict[str, str]:
         elif isinstance(value, int | float) and value == value:  # NaN is a table's empty cell
             tags[key] = str(value).removesuffix(".0")
         elif isinstance(value, str) and value.strip():
-            tags[key] = value.strip()
+            tags[key] = well_formed(value.strip())
     return tags
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from waysay._extras import require
 from waysay._files import replacing
 from waysay._pretrained import model_folder
+from waysay._text import well_formed
 from waysay.errors import BadInput
 from waysay.landmarks.folders import cache_folder
 
@@ -34,7 +35,7 @@ class Encoder:
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Return a unit vector for each text."""
-        tokens = [encoding.ids for encoding in self._tokenizer.encode_batch(list(texts))]
+        tokens = [encoding.ids for encoding in self._tokenizer.encode_batch(list(map(well_formed, texts)))]
         lengths = np.array([len(ids) for ids in tokens])
         vectors = np.zeros((len(texts), 384), dtype=np.float32)
         # Texts of one length go together, so that no time is spent on padding.
@@ -85,7 +86,8 @@ class _SentenceTransformer(Encoder):
         self.key = hashlib.sha256(self.embed(["a place on a map"]).round(3).tobytes()).hexdigest()[:16]
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        return np.asarray(self._model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False))
+        texts = list(map(well_formed, texts))
+        return np.asarray(self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False))
 
     def knows(self, word: str) -> bool:
         return len(self._model.tokenizer.tokenize(word)) == 1
