@@ -105,6 +105,20 @@ def test_a_rule_given_over_a_place_leads_out_of_it_and_binds_the_rest_of_the_sea
     assert len(inside.split()) == 1
 
 
+def test_a_pilot_resumes_only_one_leg_and_a_new_rule_binds_the_next(city):
+    with searching(ARDUCOPTER, city, NOTHING, profile=HIGH) as (sim, rig), rig.at_the_prompt() as say:
+        rig.when(lambda: rig.vehicle.fix.altitude_m > 10, lambda: (say("stop"), say('G !"shop"')))
+        rig.when(lambda: legs(sim) == 2 and rig.vehicle.mode == Mode.MISSION, lambda: say("stop"))
+        say("car near school")
+        rig.wait(lambda: rig.heard("Standing rule 1"))
+        sim.craft.set_mode(ARDUCOPTER.modes[Mode.MISSION])
+        rig.wait(lambda: rig.heard("only if you say resume"), 60)
+        assert legs(sim) == 1
+        say("resume")
+        rig.wait(lambda: legs(sim) == 2, 60)
+        assert rig.flight.progress.monitor.route.avoided == ("shop",)
+
+
 def test_a_camera_that_looks_only_at_rest_is_not_flown_past_what_it_is_to_see(tmp_path):
     scene = Scene(half_m=40)
     scene.node(10, 10, amenity="cafe", name="cafe")

@@ -127,6 +127,12 @@ class Flight:
                 self._hold.give()
                 self.phase, self.progress.intact = Phase.LOOKING, False
 
+    def give_up(self, reason: str) -> None:
+        """Stop a mission, unless something else has come first."""
+        with self._lock:
+            if self.on_mission:
+                self.stop(reason)
+
     def look_on(self) -> None:
         """Let a search that was held between two legs go on."""
         self._enter(Phase.LOOKING)

@@ -1,6 +1,5 @@
 """A search on a vehicle: one checked leg after another, each sent and watched like any other route."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 from waysay.errors import Impossible, VehicleFault, WaysayError
@@ -124,12 +123,12 @@ class Hunt:
 
     def _go_on_unasked(self) -> None:
         try:
-            # Whatever halts the vehicle says so itself.
-            with suppress(Halted):
-                self._go_on(self._dispatcher.survey(between_legs=True))
+            self._go_on(self._dispatcher.survey(between_legs=True))
+        except Halted:
+            # A stop has said so itself. A pilot who resumed the mission resumed only that leg.
+            self._flight.give_up("the search was interrupted, and goes on only if you say resume")
         except Exception:
-            if self._flight.on_mission:
-                self._flight.stop("the search could not go on")
+            self._flight.give_up("the search could not go on")
             raise
 
     def _go_on(self, situation: Situation) -> None:
@@ -138,7 +137,8 @@ class Hunt:
             raise VehicleFault(
                 "The vehicle's fence or settings have changed since the search began. Give the command again."
             )
-        if situation.ask:
+        # The rules can change with no question: one is withdrawn, or the pilot resumes the mission.
+        if situation.ask or task != self._task:
             search.obey(replace(task, finish=self._finish, height_m=self.quest.height_m))
             now = replace(dispatcher.placed(task), history=dispatcher.history)
             if way_out := dispatcher.way_out(now, situation):
