@@ -213,6 +213,13 @@ def test_height_is_held_above_a_hill_all_along_each_leg(plan, hilly):
     assert 5 < len(flown.xy) < 20 and flown.route.follows_terrain
 
 
+def test_a_bridge_is_as_high_as_the_hill_that_it_starts_from(plan, load, hilly):
+    scene = Scene().way((130, 0), (130, 200), name="it", highway="primary", bridge="yes").shop("a", 250, 150)
+    assert plan(scene, "F a", start=(0, 150)).gap_m("it") == 0
+    city = load(scene, terrain=hilly.path.with_name("hill.tif"))
+    assert plan(city, "F a", start=(0, 150)).gap_m("it") >= 6
+
+
 def test_the_check_catches_a_route_that_is_wrong(plan, hilly):
     def found(flown, *points, **changes):
         moved = [

@@ -53,13 +53,12 @@ class Air:
         return groups
 
     def legs(self, first: Site, second: Site, walls: Walls) -> Iterator[Legs]:
-        hull, pad_m = (
-            shapely.multipoints(np.concatenate([first.points, second.points])).convex_hull,
-            _FIRST_PAD_M,
-        )
-        if self._tangents.is_empty(walls) and not self._meet(hull, walls, pad_m):
-            yield Legs.straight(first.points, second.points)
-            return
+        pad_m = _FIRST_PAD_M
+        if self._tangents.is_empty(walls):
+            hull = shapely.multipoints(np.concatenate([first.points, second.points])).convex_hull
+            if not self._meet(hull, walls, pad_m):
+                yield Legs.straight(first.points, second.points)
+                return
         while True:
             legs, used = self._tangents.shortest(first, second, walls)
             size = len(self._tangents)

@@ -8,9 +8,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from waysay.planner.keepout import Keepout
-from waysay.planner.shapes import polygons, shrunk
-
-_SHORTEST_PIECE_M = 1e-5
+from waysay.planner.shapes import SHORTEST_PIECE_M, polygons, shrunk
 
 
 class Cells:
@@ -69,7 +67,7 @@ class Cells:
         near = shapely.dwithin(local[None], lines[:, None], self._wall_m)
         line, cell = np.nonzero(near)
         pieces, pair = shapely.get_parts(shapely.intersection(lines[line], local[cell]), return_index=True)
-        real = shapely.length(pieces) > _SHORTEST_PIECE_M
+        real = shapely.length(pieces) > SHORTEST_PIECE_M
         pieces, line, cell = pieces[real], line[pair[real]], cell[pair[real]]
         along_m = shapely.line_locate_point(
             lines[line], shapely.line_interpolate_point(pieces, 0.5, normalized=True)

@@ -13,7 +13,7 @@ from waysay.landmarks.reading.tags import is_building
 from waysay.planner.heights import Height, Tags, from_neighbours, height_of
 from waysay.planner.keepout import Keepout
 
-_CACHE_NAME = "planner-obstacles-v2"
+_CACHE_NAME = "planner-obstacles-v3"
 #: The name of the keepout that holds the obstacles.
 OBSTACLES = "obstacles"
 _FLAT = Height(0.0, False)
@@ -49,14 +49,15 @@ class Obstacles:
         self._feature_rows, self._radius_m = table["rows"], table["radius_m"]
         self.kind, self.estimated, self.height_m = table["kind"], table["estimated"], table["height_m"]
         #: What a ground robot cannot drive through or under.
-        self.solid = table["solid"]
+        self.solid = self.of_kind([Kind.BUILDING, Kind.WATER, Kind.SHORE, Kind.BARRIER])
+        self.solid |= (self.kind == Kind.STRUCTURE) & table["has_area"] & ~table["bridge"]
         bounds = city.features.bounds[self._feature_rows] + np.outer(self._radius_m, [-1, -1, 1, 1])
         self._sides = np.ascontiguousarray(bounds.T)
         self._shapes = np.full(len(self.kind), None, dtype=object)
         self._keepouts: dict[tuple[float, ...], Keepout] = {}
         if terrain is not None:
-            built = self.kind == Kind.BUILDING
-            self.height_m = self.height_m + np.where(built, _relief_m(bounds, terrain), 0)
+            level = (self.kind == Kind.BUILDING) | table["bridge"]
+            self.height_m = self.height_m + np.where(level, _relief_m(bounds, terrain), 0)
 
     def feature(self, row: int) -> Place:
         return self._features[int(self._feature_rows[row])]
@@ -132,7 +133,7 @@ _obstacles = lru_cache(maxsize=2)(Obstacles)
 
 
 def _relief_m(bounds: np.ndarray, terrain: Terrain) -> np.ndarray:
-    """Return how much the ground varies under each box: a roof is level though the ground falls away."""
+    """Return how much the ground varies under each box. A roof or a deck stays level as it falls away."""
     shape = np.array(terrain.grid_m.shape[::-1])
     corners = (bounds.reshape(-1, 2, 2) - [terrain.west_m, terrain.south_m]) / terrain.spacing_m
     low = np.clip(np.floor(corners[:, 0]), 0, shape - 1).astype(int)
@@ -166,22 +167,20 @@ def _flat_kind(tags: Tags, has_area: bool) -> Kind | None:
     return Kind.GREEN if green and has_area else None
 
 
-def _is_solid(kind: Kind, tags: Tags, has_area: bool) -> bool:
-    if kind == Kind.STRUCTURE:
-        return has_area and "bridge" not in tags and tags.get("man_made") != "bridge"
-    return kind in (Kind.BUILDING, Kind.WATER, Kind.SHORE, Kind.BARRIER)
+def _is_bridge(tags: Tags) -> bool:
+    return tags.get("bridge", "no") != "no" or tags.get("man_made") == "bridge"
 
 
 def _survey(city: Map) -> dict[str, np.ndarray]:
     areas_m2 = shapely.area(city.features.geometries).tolist()
-    rows, kinds, heights, solid, parts = [], [], [], [], []
+    rows, kinds, heights, bridges, parts = [], [], [], [], []
     for row, (feature, area_m2) in enumerate(zip(city.features, areas_m2, strict=True)):
         height = height_of(feature.tags, area_m2)
         if kind := _kind(feature.tags, height, area_m2 > 0):
             rows.append(row)
             kinds.append(kind)
             heights.append(height or _FLAT)
-            solid.append(_is_solid(kind, feature.tags, area_m2 > 0))
+            bridges.append(height is not None and _is_bridge(feature.tags))
             parts.append("building:part" in feature.tags)
     table = {
         "rows": np.array(rows, dtype=int),
@@ -189,7 +188,8 @@ def _survey(city: Map) -> dict[str, np.ndarray]:
         "height_m": np.array([height.metres for height in heights], dtype=float),
         "radius_m": np.array([height.radius_m for height in heights], dtype=float),
         "estimated": np.array([height.estimated for height in heights], dtype=bool),
-        "solid": np.array(solid, dtype=bool),
+        "bridge": np.array(bridges, dtype=bool),
+        "has_area": np.array(areas_m2)[rows] > 0,
     }
     height_m, shapes = table["height_m"], city.features.geometries[table["rows"]]
     bounds = city.features.bounds[table["rows"]]

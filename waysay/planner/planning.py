@@ -74,10 +74,7 @@ def plan_stage(
 
     The regions are the whole task's, so the stages' traces join up.
     """
-    problem = Problem(task, formula, city, start, profile, zones)
-    if goal is not None:
-        problem.goal = np.array(city.projection.to_xy(goal))
-    return _plan(problem, come_what_may=come_what_may)
+    return _plan(Problem(task, formula, city, start, profile, zones, goal), come_what_may=come_what_may)
 
 
 def plan_way_out(
@@ -110,12 +107,13 @@ def _plan(problem: Problem, *, come_what_may: bool = False) -> Route:
     for tight in (False, True):
         if not (found := _lowest(problem, heights_m, tight)):
             continue
-        route = route_of(problem, *found, speed_mps, tight)
+        course, height_m = found
+        route = route_of(problem, course, height_m, speed_mps, tight)
         notes = list(_beyond_limits(problem, route))
         if notes and not come_what_may:
             raise Impossible(f"{notes[0]} Ask for less, or start nearer.")
-        if found[1] != heights_m[0]:
-            notes.append(f"There is no route at {heights_m[0]:g} m, so this one flies at {found[1]:g} m.")
+        if height_m != heights_m[0]:
+            notes.append(f"There is no route at {heights_m[0]:g} m, so this one flies at {height_m:g} m.")
         if fault := next(faults(route, problem.city, problem.profile, problem.zones, problem.history), None):
             raise Impossible(f"The best route found failed its check: {fault}. Try another start or height.")
         return replace(route, notes=(*route.notes, *notes))
@@ -126,19 +124,21 @@ def _plan(problem: Problem, *, come_what_may: bool = False) -> Route:
 
 def _lowest(problem: Problem, heights_m: Sequence[float], tight: bool) -> tuple[Course, float] | None:
     """Return the course at the lowest height that has one. Whatever works at one height works above it."""
-    solve = cache(lambda obstacles: problem.solve([*problem.limits, *obstacles], tight=tight))
+    solve = cache(lambda keepouts: problem.solve(keepouts, tight=tight))
 
     def at(height_m: float) -> Course | None:
-        return solve((problem.obstacles_at(height_m),) if problem.profile.flies else ())
+        return solve(tuple(problem.keepouts_at(height_m)))
 
     # The first height nearly always works, unless it is so late that tight margins are being tried.
     if not any(map(at, heights_m[-1:] if tight else (heights_m[0], heights_m[-1]))):
         return None
-    lowest = (
-        0 if at(heights_m[0]) else bisect_left(heights_m, True, 1, key=lambda height_m: bool(at(height_m)))
-    )
-    course = at(heights_m[lowest])
-    return None if course is None else (course, heights_m[lowest])
+    # Finding a course takes far longer than finding that a place is covered, so the steps start small.
+    low = high = 0
+    while not at(heights_m[high]):
+        low, high = high + 1, min(max(1, 2 * high), len(heights_m) - 1)
+    height_m = heights_m[bisect_left(heights_m, True, low, high, key=lambda height_m: bool(at(height_m)))]
+    course = at(height_m)
+    return None if course is None else (course, height_m)
 
 
 def _speed_mps(problem: Problem) -> float:

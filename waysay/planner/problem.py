@@ -37,16 +37,25 @@ _FARTHEST_LANDING_M, _LANDINGS_TRIED = 240.0, 12
 
 
 class Problem:
-    """`formula` is what is to be planned. Regions depend only on the task, so every replan has the same."""
+    """`formula` is what is to be planned. Regions depend only on the task, so every replan has the same.
+
+    `goal` is a point at which the route must end, for one stage of a longer mission.
+    """
 
     def __init__(
-        self, task: Task, formula: Formula, city: Map, start: Position, profile: Profile, zones: Zones
+        self,
+        task: Task,
+        formula: Formula,
+        city: Map,
+        start: Position,
+        profile: Profile,
+        zones: Zones,
+        goal: Position | None = None,
     ):
         self.task, self.formula, self.city, self.profile, self.zones = task, formula, city, profile, zones
         self.start = np.array(city.projection.to_xy(start))
         self.home = np.array(city.projection.to_xy(task.home or start))
-        #: A point at which the route must end, for one stage of a longer mission.
-        self.goal: np.ndarray | None = None
+        self.goal = None if goal is None else np.array(city.projection.to_xy(goal))
         self.inside = inside_of(city, zones)
         self.limits = limits_of(city, profile, zones)
         self.obstacles = obstacles_of(city)

@@ -9,11 +9,10 @@ import shapely
 from numpy.typing import ArrayLike
 from shapely.geometry.base import BaseGeometry
 
-from waysay.planner.shapes import SLACK_M, grown, leg_lengths, polyline, segments
+from waysay.planner.shapes import SHORTEST_PIECE_M, SLACK_M, grown, leg_lengths, polyline, segments
 
 # Rival regions are parted by a hairline of open ground, so that rounding never makes them overlap.
 _HAIRLINE_M = 0.005
-_SHORTEST_PIECE_M = 1e-5
 _SAME_DOORSTEP_M = 1.0
 _MOST_SAMPLES = 300
 
@@ -181,6 +180,6 @@ def _one_point_per_piece(line: np.ndarray, shapes: np.ndarray) -> np.ndarray:
     edge, leg = shapely.STRtree(legs).query(edges, "intersects")
     points, pair = shapely.get_coordinates(shapely.intersection(legs[leg], edges[edge]), return_index=True)
     cuts_m = np.unique([*along_m, *(along_m[leg[pair]] + np.hypot(*(points - line[leg[pair]]).T))])
-    middles_m = ((cuts_m[:-1] + cuts_m[1:]) / 2)[np.diff(cuts_m) > _SHORTEST_PIECE_M]
+    middles_m = ((cuts_m[:-1] + cuts_m[1:]) / 2)[np.diff(cuts_m) > SHORTEST_PIECE_M]
     at_m = [0, *middles_m, along_m[-1]]
     return np.column_stack([np.interp(at_m, along_m, line[:, 0]), np.interp(at_m, along_m, line[:, 1])])

@@ -111,10 +111,8 @@ def _travel_s(waypoints: Sequence[Waypoint], speed_mps: float, profile: Profile)
     if len(waypoints) < 2:
         return 0.0
     points = np.array([(point.x, point.y) for point in waypoints])
-    rise_m, waits_s = (
-        np.diff([point.altitude_m for point in waypoints]),
-        np.array([p.wait_s for p in waypoints[1:]]),
-    )
+    rise_m = np.diff([point.altitude_m for point in waypoints])
+    waits_s = np.array([point.wait_s for point in waypoints[1:]])
     legs_s = np.max(
         [leg_lengths(points) / speed_mps, rise_m / profile.climb_mps, -rise_m / profile.descent_mps], axis=0
     )

@@ -9,6 +9,8 @@ from shapely.geometry.base import BaseGeometry
 
 #: How much farther than asked a grown shape may reach, because its arcs are polygons.
 SLACK_M = 0.3
+#: A piece of a line that is shorter than this is rounding error.
+SHORTEST_PIECE_M = 1e-5
 _SMALLEST_M2 = 1e-4
 _SHARP_RAD = math.radians(25)
 

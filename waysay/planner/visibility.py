@@ -123,9 +123,8 @@ class Tangents:
             used.append(previous[source, node].astype(int) * len(nodes) + node)
             node = previous[source, node]
             source, node = source[node >= count], node[node >= count]
-        return Legs(lengths_m, path), nodes[
-            np.stack(np.divmod(np.unique(np.concatenate(used)), len(nodes)), 1)
-        ]
+        pairs_used = np.stack(np.divmod(np.unique(np.concatenate(used)), len(nodes)), 1)
+        return Legs(lengths_m, path), nodes[pairs_used]
 
     def _links(self) -> _Sightlines:
         exposed, corners = np.flatnonzero(self._exposed), self._corners
