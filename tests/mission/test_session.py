@@ -67,3 +67,14 @@ def test_a_start_can_be_a_place_but_not_a_kind(city):
     assert cathedral.geometry.distance(shapely.Point(track(plan).coords[0])) < 100
     with pytest.raises(waysay.Ambiguous):
         waysay.plan("go to a pharmacy", city, start="cafe")
+
+
+def test_the_hotel_is_the_one_just_named_unless_it_is_to_be_avoided(city):
+    said = "go to Hotel Kämp, and once you have been to the hotel, avoid the parks"
+    assert [*waysay.ground(said, city).places] == ["Hotel Kämp", "parks"]
+    assert len(waysay.ground("go to Hotel Kämp, avoiding the hotel", city).places["hotel"]) > 1
+
+
+def test_a_search_is_not_planned_as_a_route(city):
+    with pytest.raises(waysay.NotUnderstood, match="waysay find"):
+        waysay.plan("find the red car near the cathedral", city)

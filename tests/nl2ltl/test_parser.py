@@ -7,7 +7,7 @@ import pytest
 
 import waysay
 from waysay.logic import parse
-from waysay.nl2ltl import Parser
+from waysay.nl2ltl import Parser, Sought
 from waysay.nl2ltl.model import SHIPPED
 
 
@@ -20,6 +20,9 @@ from waysay.nl2ltl.model import SHIPPED
         ),
         ("go to the bookstore, avoiding Faunce House", 'F bookstore & G !"Faunce House"'),
         ("go to a and b", "F a & F b"),
+        ("Could you fly to the Holiday Inn?", 'F "Holiday Inn"'),
+        ("Avoid the night club on the way to the bar.", 'G !"night club" & F bar'),
+        ("GO TO THE BANK AND AVOID THE PARK", "F BANK & G !PARK"),
         ("go to the bank via the pharmacy", "F(pharmacy & F bank)"),
         ("before the bank, stop at the pharmacy", "F(pharmacy & F bank)"),
         ("go to the bank or the library", "F(bank | library)"),
@@ -101,3 +104,16 @@ def test_a_folder_that_is_not_a_usable_model_is_named(tmp_path):
     (tmp_path / "model.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(waysay.BadInput, match="newer"):
         Parser(tmp_path)
+
+
+def test_a_bare_number_takes_the_unit_of_its_like():
+    reading = Parser().parse("go to the pier, keeping 100 feet from the school and 50 from the bank")
+    assert reading.keep_away_m == pytest.approx({"school": 30.48, "bank": 15.24})
+
+
+def test_a_search_has_its_count_and_hints_apart_from_its_avoidances():
+    reading = Parser().parse(
+        "find two bikes, in the park or by the station, not in the car park, and don't fly over the school"
+    )
+    assert reading.sought == (Sought("bikes", 2, ("park",), ("station",), ("car park",)),)
+    assert reading.formula == parse("G !school")

@@ -133,7 +133,7 @@ class Desk(ABC):
 
     def warm_up(self) -> None:
         """Load the models and the map's indexes, so that the first command is as quick as the rest."""
-        self.session.parser.hypotheses(f"go to {_A_PHRASE}", self.session.resolver.fit)
+        self.session.parser.hypotheses(f"go to {_A_PHRASE}", self.session.resolver)
         with suppress(Refusal):
             self.session.resolver.resolve(_A_PHRASE)
         self.session.zones  # noqa: B018  A bad file ends the run now, and not at the first command.

@@ -13,6 +13,7 @@ from waysay.errors import Ambiguous, Ask, NotUnderstood
 from waysay.landmarks import Map, Position, load_map
 from waysay.landmarks.resolver import Resolution, Resolver
 from waysay.logic import START, Formula
+from waysay.logic.patterns import recognise, restricted
 from waysay.mission.grounding import Grounding, match_json, only_avoided, spell_out, tell_apart, unify
 from waysay.mission.plans import Plan
 from waysay.nl2ltl import Parser, Reading
@@ -72,19 +73,23 @@ class Session:
     def ground(self, command: str | Formula | Reading, *, start: Start | None = None) -> Grounding:
         """Find what a command means on the map. Words such as "nearest" are measured from `start`."""
         if isinstance(command, str):
-            text, reading = command, self.parser.parse(command, self.resolver.fit, self._ask)
+            text, reading = command, self.parser.parse(command, self.resolver, self._ask)
         else:
             reading = command if isinstance(command, Reading) else Reading(command)
             text = str(reading.formula)
         origin = self.locate(start) if start is not None else None
         avoided = only_avoided(reading.formula)
+        shunned = restricted(recognise(reading.formula)[0], ["avoid"])
         phrases = [phrase for phrase in reading.phrases if phrase != START]
         resolutions: dict[str, Resolution] = {}
         # Longer phrases first, because "the hall" is the hall that the command names in full.
         for phrase in sorted(phrases, key=len, reverse=True):
             longer = [r for other, r in resolutions.items() if phrase.casefold() in other.casefold()]
-            named = [found.matches[0].place.id for found in longer if len(found.matches) == 1]
-            resolutions[phrase] = self._resolve(phrase, origin, avoided=phrase in avoided, named=named)
+            single = {found.matches[0].place.id: found for found in longer if len(found.matches) == 1}
+            found = self._resolve(phrase, origin, avoided=phrase in avoided, named=[*single])
+            meant = [single[match.place.id] for match in found.matches if match.place.id in single]
+            refers_back = phrase not in shunned and f"the {phrase}".casefold() in text.casefold()
+            resolutions[phrase] = meant[0] if refers_back and len(meant) == 1 else found
         resolutions = {phrase: resolutions[phrase] for phrase in phrases}
         point = Point(self.city.projection.to_xy(origin)) if origin else None
         return spell_out(unify(tell_apart(Grounding(text, reading, resolutions), point)))

@@ -33,15 +33,30 @@ def canonical(terms: Sequence[Term], slots: Sequence[Slot]) -> tuple[Term, ...]:
 
 
 def _differ_in_edges(first: Hypothesis, second: Hypothesis) -> bool:
-    """Tell whether two meanings are the same but for where their phrases start and end."""
+    """Tell whether two meanings are the same but for where their phrases start and end, or a trifle."""
 
-    def outline(h: Hypothesis) -> tuple[list[Term], tuple[str, ...]]:
+    def outline(h: Hypothesis) -> tuple[set[Term], tuple[str, ...]]:
         names = all_of(place for term in h.terms for place in term.places).propositions
         numbered = {name: prop(str(i)) for i, name in enumerate(names)}
-        return [term.substitute(numbered.__getitem__) for term in h.terms], names
+        has_speed = any(term.pattern == "speed" for term in h.terms)
+        shape = {
+            each.substitute(numbered.__getitem__)
+            for term in h.terms
+            if not (term.pattern == "slow" and has_speed)
+            for each in _plain_hints(term)
+        }
+        return shape, names
 
     (shape, names), (other_shape, others) = outline(first), outline(second)
     return bool(shape) and shape == other_shape and all(map(_nested, names, others))
+
+
+def _plain_hints(term: Term) -> list[Term]:
+    """Spell out a hint's alternatives. In a place or near it is not worth a question."""
+    if term.pattern not in grammar.HINTS:
+        return [term]
+    pattern = term.pattern.replace("inside", "near")
+    return [Term(pattern, (term.places[0], prop(place))) for place in term.places[1].propositions]
 
 
 def _nested(first: str, second: str) -> bool:

@@ -9,13 +9,14 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from waysay._text import well_formed
 from waysay.errors import Ambiguous, Ask, NotUnderstood
 from waysay.logic.english import listing
 from waysay.nl2ltl import grammar
 from waysay.nl2ltl.hypotheses import Hypothesis, avoids_more, canonical, contradicts_itself, pool
 from waysay.nl2ltl.model import SHIPPED, Model, State
 from waysay.nl2ltl.reading import Reading, interpret
-from waysay.nl2ltl.segmentation import Cut, Fit, segment
+from waysay.nl2ltl.segmentation import Cut, Gazetteer, segment
 from waysay.nl2ltl.tokens import MAX_TOKENS, Masked, Span, Words
 
 MAX_CHARACTERS = 2000
@@ -35,9 +36,9 @@ class Parser:
     def __init__(self, folder: str | os.PathLike[str] | None = None):
         self._model = _load(SHIPPED) if folder is None else Model(Path(folder).expanduser())
 
-    def parse(self, command: str, fit: Fit | None = None, ask: Ask | None = None) -> Reading:
+    def parse(self, command: str, gazetteer: Gazetteer | None = None, ask: Ask | None = None) -> Reading:
         """Return a command's meaning. If two are about as likely, `ask` which, or raise Ambiguous."""
-        best, *others = self.hypotheses(command, fit)
+        best, *others = self.hypotheses(command, gazetteer)
         if not best.terms:
             raise NotUnderstood(best.objection)
         warier = [h for h in others if h.probability > WARY and avoids_more(h, best)]
@@ -61,10 +62,10 @@ class Parser:
             return readings[Ambiguous(message, candidates=candidates).settle(ask)]
         raise NotUnderstood(next((h.objection for h in others if h.objection), _unclear(command)))
 
-    def hypotheses(self, command: str, fit: Fit | None = None) -> list[Hypothesis]:
+    def hypotheses(self, command: str, gazetteer: Gazetteer | None = None) -> list[Hypothesis]:
         """Return the likely outcomes for a command, the likeliest first."""
         words = self._words(command)
-        cuts = segment(words, self._model.tag(words), fit)
+        cuts = segment(words, self._model.tag(words), gazetteer)
         ranked = self._weigh(words, cuts, short_forms=False)
         if not _is_confident(ranked[0]) and words.has_short_form(cuts[0][1]):
             # "Go to Mill Park, but not the park before the bank" makes sense only if both parks are one.
@@ -92,7 +93,7 @@ class Parser:
     def _words(self, command: str) -> Words:
         if len(command) > MAX_CHARACTERS:
             raise NotUnderstood(f"The command is over {MAX_CHARACTERS:,} characters long. Shorten it.")
-        words = Words(command.encode(errors="replace").decode(), self._model.tokenizer)
+        words = Words(well_formed(command), self._model.tokenizer)
         if not words:
             raise NotUnderstood(f"The command is empty. {_EXAMPLE}")
         if len(words.ids) > MAX_TOKENS:

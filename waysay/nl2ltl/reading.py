@@ -82,13 +82,9 @@ class Reading:
             # Smallest first, so that where two phrases become one, the larger amount holds.
             return {name: amounts[p] for p in sorted(amounts, key=amounts.__getitem__) for name in names(p)}
 
-        def hinted(thing: Sought) -> Sought:
-            hints = (thing.inside, thing.near, thing.outside)
-            return Sought(thing.phrase, thing.count, *(tuple(n for p in h for n in names(p)) for h in hints))
-
         return replace(
             self,
-            sought=tuple(map(hinted, self.sought)),
+            sought=tuple(thing.renamed(names) for thing in self.sought),
             formula=self.formula.substitute(lambda phrase: any_of(map(prop, names(phrase)))),
             keep_away_m=carried(self.keep_away_m),
             wait_s=carried(self.wait_s),
@@ -128,10 +124,10 @@ def interpret(terms: Sequence[Term]) -> Reading:
         if term.pattern in PATTERNS:
             clauses.append(expand(term))
         elif term.pattern in _SINGLE:
-            settle(settings, _SINGLE[term.pattern], _amount(term, retracted), term.pattern)
+            settle(settings, _SINGLE[term.pattern], _amount(term, terms), term.pattern)
         elif term.pattern in by_phrase:
             for phrase in term.places[0].propositions:
-                settle(by_phrase[term.pattern], phrase, _amount(term, retracted), f"figure for “{phrase}”")
+                settle(by_phrase[term.pattern], phrase, _amount(term, terms), f"figure for “{phrase}”")
             if term.pattern == "keep":
                 clauses.append(expand(Term("avoid", term.places[:1])))
         elif term.pattern in ("land", "hold"):
@@ -147,17 +143,16 @@ def interpret(terms: Sequence[Term]) -> Reading:
     return Reading(formula, **settings, retracted=retracted, sought=sought)
 
 
-def _amount(term: Term, retracted: Sequence[str]) -> float:
+def _amount(term: Term, terms: Sequence[Term]) -> float:
     text = term.places[-1].name
     quantity = read_quantity(text)
     if not quantity or quantity.value <= 0:
         raise NotUnderstood(f"“{text}” is not a usable amount. Give a figure above zero, with its unit.")
     if quantity.kind != "number":
         return quantity.value
-    # "100 feet, no, 150" keeps its unit. Otherwise metres would be a guess.
-    slips = [
-        slip for slip in map(read_quantity, retracted) if slip and slip.kind == SIGNATURES[term.pattern][-1]
-    ]
-    if len(slips) != 1:
+    # "100 feet, no, 150" and "40 m from the school and 20 from the bank" keep their unit.
+    peers = [read_quantity(t.places[-1].name) for t in terms if t.pattern in ("retract", term.pattern)]
+    units = {peer.unit for peer in peers if peer and peer.kind == SIGNATURES[term.pattern][-1]}
+    if len(units) != 1:
         raise NotUnderstood(f"“{text}” has no unit. Say metres or feet, m/s or km/h, seconds or minutes.")
-    return quantity.value * slips[0].unit
+    return quantity.value * units.pop()

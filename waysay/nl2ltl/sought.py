@@ -1,7 +1,8 @@
 """The things that a command asks to be found, and where it says that they are."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from waysay.errors import NotUnderstood
 from waysay.logic.english import listing
@@ -22,6 +23,11 @@ class Sought:
     inside: tuple[str, ...] = ()
     near: tuple[str, ...] = ()
     outside: tuple[str, ...] = ()
+
+    def renamed(self, names: Callable[[str], Sequence[str]]) -> Self:
+        """Return the thing with each place replaced by those that `names` gives for it."""
+        hints: dict[str, Any] = {h: tuple(n for p in getattr(self, h) for n in names(p)) for h in HINTS}
+        return replace(self, **hints)
 
     @property
     def places(self) -> tuple[str, ...]:

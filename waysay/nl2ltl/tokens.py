@@ -15,8 +15,7 @@ SPANS = ("place", "quantity", "unsupported", "thing")
 #: What the tagger says of each word. A span's first word has a tag of its own, so spans can touch.
 TAGS = ("other", *(prefix + span for span in SPANS for prefix in ("", "+")))
 #: The word whose embedding stands in for a slot of each kind.
-_STAND_INS = {"place": "place", "thing": "object"}
-_STAND_INS |= {"length": "metres", "duration": "minutes", "speed": "mph", "number": "40"}
+_STAND_INS = {"place": "place", "length": "metres", "duration": "minutes", "speed": "mph", "number": "40"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Slot:
 
 @dataclass(frozen=True)
 class Masked:
-    """A command with one token for each span. `marks` is 0, or 1 + the index of the token's slot."""
+    """A command with its spans as slots. `marks` is 0, or 1 + the index of the token's slot."""
 
     ids: tuple[int, ...]
     marks: tuple[int, ...]
@@ -61,7 +60,8 @@ class Words:
             (offsets[a][0], offsets[b - 1][1]) for a, b in zip(self.firsts, self._edges[1:], strict=True)
         ]
         #: 1 where a token starts with a capital, which the encoder's vocabulary does not show.
-        self.capitals = [int(text[start:end][:1].isupper()) for start, end in offsets]
+        cased = "" if text.isupper() else text
+        self.capitals = [int(cased[start:end][:1].isupper()) for start, end in offsets]
 
     def __len__(self) -> int:
         return len(self.firsts)
@@ -99,9 +99,12 @@ class Words:
                 kind = quantity.kind
             slots.setdefault(phrase.casefold(), Slot(phrase, kind))
             between = self.ids[done : self._edges[span.start]]
-            ids += [*between, self._tokenizer.encode(_STAND_INS[kind]).ids[1]]
-            marks += [0] * len(between) + [1 + list(slots).index(phrase.casefold())]
             done = self._edges[span.end]
+            # A thing keeps its words, since "bikes" asks for more than "bike" does.
+            own = self.ids[self._edges[span.start] : done]
+            slot = own if kind == "thing" else self._tokenizer.encode(_STAND_INS[kind]).ids[1:2]
+            ids += between + slot
+            marks += [0] * len(between) + [1 + list(slots).index(phrase.casefold())] * len(slot)
         if len(slots) > MAX_SLOTS:
             raise NotUnderstood("The command names too many places. Split it into commands of 12 or fewer.")
         rest = self.ids[done:]

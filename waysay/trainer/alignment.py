@@ -24,8 +24,8 @@ def align(case: Case) -> Draft:
         return Draft(case.command, (Term("refuse"),), {})
     if case.formula is None:
         raise BadInput("it has no formula")
-    if case.settings:
-        raise BadInput("it has settings, which are learnt from generated commands only")
+    if case.settings or case.sought:
+        raise BadInput("it has settings or a search, which are learnt from generated commands only")
     if re.search(r"\{\w+\}|\[\[", case.command):
         raise BadInput("it holds {braces} or [[brackets]]")
     text, phrases, blanks = case.command, {}, {START: prop(START)}

@@ -1,21 +1,28 @@
 """Labelled commands: the public corpora in their published forms, and a user's own."""
 
 import hashlib
-import json
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from waysay.errors import BadInput
 from waysay.logic import Formula, always, eventually, parse, parse_prefix, prop
 from waysay.logic.patterns import Term, expand, recognise
+from waysay.nl2ltl import Sought
 from waysay.trainer.tables import Row, read_table
 
 TEST_CITIES = ("los_angeles", "philadelphia")
 DEVELOPMENT_CITIES = ("boston", "columbus", "indianapolis")
 _STATUSES = ("ok", "not_understood", "not_found", "ambiguous", "impossible")
+#: Training on trajectories marks as doubtful the formulas that it is not sure of.
+_SPLITS = ("train", "dev", "test", "doubtful")
+_SETTINGS = TypeAdapter(dict[str, bool | float | str | dict[str, float]])
+_SEARCH = TypeAdapter(tuple[Sought, ...])
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,8 @@ class Case:
     split: str = ""
     #: A recording of the command.
     audio: Path | None = None
+    #: What is to be found that is not on the map.
+    sought: tuple[Sought, ...] = ()
 
     @property
     def city(self) -> str:
@@ -47,7 +56,7 @@ class Case:
 
 def name_key(name: str) -> str:
     """Reduce a name to its letters and digits, which is all that the corpora's labels keep of it."""
-    return "".join(filter(str.isalnum, name.casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFC", name).casefold()))
 
 
 def map_key(name: str) -> str:
@@ -86,6 +95,24 @@ def select(cases: Sequence[Case], split: str | None, cities: Sequence[str]) -> l
     ]
 
 
+def read_settings(row: Row) -> Mapping[str, Any] | None:
+    """Return the column `settings`, if it is filled in."""
+    example = '{"height_m": 30, "wait_s": {"bank": 10}}'
+    return _json_cell(row, "settings", _SETTINGS, example)
+
+
+def read_search(row: Row) -> tuple[Sought, ...]:
+    """Return what the column `search` asks to be found."""
+    return _json_cell(row, "search", _SEARCH, '[{"phrase": "car", "near": ["bank"]}]') or ()
+
+
+def _json_cell(row: Row, column: str, form: TypeAdapter[Any], example: str) -> Any:
+    try:
+        return form.validate_json(row[column], strict=True) if row.get(column) else None
+    except ValidationError as error:
+        raise BadInput(f"{column} must be JSON like {example}.") from error
+
+
 def _own(row: Row) -> Case:
     status = row.get("status", "").lower() or "ok"
     if status not in _STATUSES:
@@ -94,11 +121,13 @@ def _own(row: Row) -> Case:
         raise KeyError("ltl")
     formula = parse(row["ltl"]) if status == "ok" else None
     patterns = sorted({term.pattern for term in recognise(formula)[0]}) if formula else [status]
-    settings = json.loads(row.get("settings") or "{}")
-    pattern = row.get("pattern") or "+".join(patterns)
-    split = row.get("split", "").lower()
+    settings, sought = read_settings(row) or {}, read_search(row)
+    pattern = row.get("pattern") or "+".join(["find"] * bool(sought) + patterns)
+    if (split := row.get("split", "").lower()) not in ("", *_SPLITS):
+        raise BadInput(f"the split must be one of {', '.join(_SPLITS)}.")
     command = row.get("command", "") if row.get("audio") else row["command"]
-    return Case(command, formula, row.get("map", ""), pattern, status=status, settings=settings, split=split)
+    case = Case(command, formula, row.get("map", ""), pattern, status=status, settings=settings, split=split)
+    return replace(case, sought=sought)
 
 
 def _symbolic(row: Row) -> Case:

@@ -24,9 +24,9 @@ class Finder:
     """Looks up phrases that hold no relation."""
 
     def __init__(self, places: Places, index: Index, meanings: Meanings):
-        self.places, self.index, self._meanings = places, index, meanings
-        self._knows = functools.lru_cache(maxsize=4096)(meanings.encoder.knows)
-        self._speller = Speller(index, self._knows)
+        self.places, self.index, self.meanings = places, index, meanings
+        self.knows = functools.lru_cache(maxsize=4096)(meanings.encoder.knows)
+        self._speller = Speller(index, self.knows)
         self.read = functools.lru_cache(maxsize=512)(self._read)
 
     def find(self, text: str, *, generous: bool = False) -> Selection | None:
@@ -40,7 +40,7 @@ class Finder:
         """
         if not fold(text) or self.read(text).kind:
             return None
-        mention = self._meanings.guess_kind(self.read(text).phrase, is_wanted=is_wanted)
+        mention = self.meanings.guess_kind(self.read(text).phrase, is_wanted=is_wanted)
         if not mention:
             return None
         readings = self._read(text, [mention])
@@ -51,6 +51,14 @@ class Finder:
         """Return the places that a text names, even if it could also be a kind."""
         named = [each for each in self.read(text).named if each.sound] if fold(text) else []
         return self._best_named(named, generous, text) if named else None
+
+    def shares(self, text: str) -> np.ndarray:
+        """Return how much of a text each place accounts for, by its name or its tags, from 0 to 1."""
+        readings, shares = self.read(text), np.zeros(len(self.places))
+        shares[readings.partly_described.rows] = readings.partly_described.scores
+        for named in readings.named:
+            shares[named.row] = max(named.score, shares[named.row])
+        return shares
 
     def street(self, text: str) -> Selection | None:
         """Return the street that a text names, if it names one: "Thayer" will do for Thayer Street."""
@@ -65,7 +73,7 @@ class Finder:
         return Readings(phrase, self.index, self._speller)
 
     def _is_word(self, word: str) -> bool:
-        return stem(word) in self.index.word_ids or self._knows(word)
+        return stem(word) in self.index.word_ids or self.knows(word)
 
     def _choose(self, readings: Readings, generous: bool) -> Selection | None:
         described = readings.described.surest(generous=generous)
@@ -136,5 +144,6 @@ class Finder:
     def _best_named(self, named: list[Named], generous: bool, text: str = "") -> Selection:
         chosen, rivals = Chooser(self.places, self.index, generous).choose(named, text)
         rows, scores = np.array([each.row for each in chosen]), np.array([each.score for each in chosen])
-        remark = f'(ignoring "{" ".join(chosen[0].loose)}")' if chosen[0].loose else ""
-        return Selection(self.places, rows, scores, rivals=rivals, is_named=True, remark=remark)
+        found = Selection(self.places, rows, scores, rivals=rivals, is_named=True)
+        ignored = " ".join(chosen[0].loose)
+        return replace(found, is_loose=True, remark=f'(ignoring "{ignored}")') if ignored else found

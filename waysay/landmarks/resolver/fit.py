@@ -5,11 +5,13 @@ from itertools import islice
 from waysay.errors import Refusal
 from waysay.landmarks.resolver.grammar import purpose, quantify, relations, whole_of, without_article
 from waysay.landmarks.resolver.lookup import Lookup
+from waysay.landmarks.resolver.ranker import chances
 from waysay.landmarks.resolver.words import ARTICLES, LINKING, stem, stems
 
 _ABSENT_KIND = 0.7  # well formed, though the map has none
 _UNLISTED_PURPOSE = 0.5
 _UNKNOWN = 0.1
+_LOOSE = 0.8  # the most for words that only the ranker can place
 _DEEPEST, _MOST_READINGS = 2, 5
 
 
@@ -56,7 +58,9 @@ def _fit_plain(text: str, lookup: Lookup) -> float:
     elif readings.kind:
         score = _ABSENT_KIND
     else:
-        score = max(_UNKNOWN, 0.4 * max((each.score for each in readings.named[:1]), default=0))
+        likely = chances(without_article(text), lookup.finder, by_meaning=False).scores[:1].sum()
+        in_part = 0.4 * max((each.score for each in readings.named[:1]), default=0)
+        score = max(_UNKNOWN, in_part, _LOOSE * float(likely) ** 0.5)
     dangles = (words[-1] in LINKING and name[-1:] != words[-1:]) or (
         words[0] in LINKING - ARTICLES and name[:1] != words[:1]
     )

@@ -4,6 +4,7 @@ import functools
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,11 @@ class Index:
         self._kinds = list(all_kinds().by_label.values())
         self._kind_ids = {kind: number for number, kind in enumerate(self._kinds)}
         self._family_rows: dict[str, np.ndarray] = {}
+
+    @functools.cached_property
+    def names(self) -> frozenset[str]:
+        """Every name, folded."""
+        return frozenset(compress(self.texts, self.is_name.tolist()))
 
     def members(self, kind: Kind) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows of a kind's places, in order, and how sure each is."""

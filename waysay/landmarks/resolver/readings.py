@@ -169,6 +169,13 @@ class Readings:
         scores = share * np.where(has_head, _DESCRIPTION_WORTH, _DETAILS_WORTH)
         return Described(rows[fits], scores[fits], is_address=bool(is_address[fits].any()))
 
+    def by_tags(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Return how well each row gives each word: by its kind, by its address, and by any tag at all."""
+        kinds = [clue for clue in self._clues if clue.head]
+        addresses = [clue for clue in self._clues if clue.role in (Role.STREET, Role.NUMBER)]
+        return [support(clues, rows, len(self.phrase)) for clues in (kinds, addresses, self._clues)]
+
+    @cached_property
     def partly_described(self) -> Described:
         """Return the places whose tags account for any of the words, however few."""
         rows = np.unique(np.concatenate([np.empty(0, dtype=int), *(clue.rows for clue in self._clues)]))

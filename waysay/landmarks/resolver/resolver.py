@@ -18,9 +18,10 @@ from waysay.landmarks.resolver.grammar import Quantified, quantify, without_arti
 from waysay.landmarks.resolver.index import Index, build_index, index_version
 from waysay.landmarks.resolver.lookup import Lookup
 from waysay.landmarks.resolver.meaning import Meanings
+from waysay.landmarks.resolver.ranker import chances, settle
 from waysay.landmarks.resolver.refusals import ambiguous, not_found
 from waysay.landmarks.resolver.selection import Match, Selection
-from waysay.landmarks.resolver.words import fold
+from waysay.landmarks.resolver.words import ARTICLES, fold
 
 LONGEST_PHRASE, MOST_WORDS = 300, 30
 _NAME_OF_A_CHAIN = 0.85
@@ -74,7 +75,7 @@ class Resolver:
             chosen, _ = self._select(text, self._lookup)
         except Refusal:
             chosen = None
-        ranked = chosen.matches(limit) if chosen else []
+        ranked = (chosen or chances(without_article(text), self.finder, by_meaning=True)).matches(limit)
         if len(ranked) < limit:
             ceiling = min((match.score for match in ranked), default=1.0)
             others = self._alike(text, by_meaning=True).matches(limit + len(ranked))
@@ -86,16 +87,27 @@ class Resolver:
         """Say, from 0 to 1, how well each whole phrase describes one place or kind. Runs no model."""
         return [self._fit(text) if (text := _tidy(phrase)) else 0.0 for phrase in phrases]
 
+    def is_name(self, phrase: str) -> bool:
+        """Tell whether a phrase is a place's name to the letter, with no article before it."""
+        words = fold(phrase)
+        return len(words) > 1 and words[0] not in ARTICLES and " ".join(words) in self.finder.index.names
+
+    @cached_property
+    def finder(self) -> Finder:
+        """What looks phrases up among the map's own places."""
+        city = self.city
+        index = Index(city.cached(f"resolver-index-{index_version()}", lambda: build_index(city.places)))
+        return Finder(city.places, index, self._meanings)
+
     @cached_property
     def _lookup(self) -> Lookup:
         city = self.city
-        index = Index(city.cached(f"resolver-index-{index_version()}", lambda: build_index(city.places)))
         taught = Finder(
             Places.of(city.taught),
             Index(build_index(Place(p.id, p.name, {}) for p in city.taught)),
             self._meanings,
         )
-        return Lookup(city, Finder(city.places, index, self._meanings), taught if city.taught else None)
+        return Lookup(city, self.finder, taught if city.taught else None)
 
     def _resolution(
         self, phrase: str, origin: Position | None, avoided: bool, chosen: tuple[str, ...]
@@ -122,7 +134,10 @@ class Resolver:
         if not (said.each or said.another) or (
             whole and not whole.remark
         ):  # "All Saints", "second hand shop"
-            return lookup.select(text), Quantified(text)
+            found = lookup.select(text)
+            if not found or (found.is_loose and found.table is self.finder.places):
+                found = settle(without_article(text), found, self.finder, generous=lookup.generous)
+            return found, Quantified(text)
         found = replace(lookup, every=said.each).select(said.text)
         is_fragment = found and found.is_named and found.scores[0] < _NAME_OF_A_CHAIN
         return None if is_fragment else found, said
@@ -130,12 +145,7 @@ class Resolver:
     def _alike(self, text: str, *, by_meaning: bool) -> Selection:
         """Score every place by the words that it accounts for and, if asked, by cosine similarity."""
         places = self.city.places
-        readings = self._lookup.finder.read(text)
-        scores = np.zeros(len(places))
-        described = readings.partly_described()
-        scores[described.rows] = described.scores
-        for named in readings.named:
-            scores[named.row] = max(named.score, scores[named.row])
+        scores = self.finder.shares(text)
         if by_meaning:
             name = f"resolver-vectors-{self._meanings.encoder.key}-{index_version()}"
             embedded = self.city.cached(name, lambda: self._meanings.embed_places(list(places)))

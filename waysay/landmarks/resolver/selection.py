@@ -24,6 +24,7 @@ class Selection:
     """Places, best first.
 
     `noun` is the kind asked for, if one was. `rivals` are distinct places of which only one is meant.
+    `is_loose` says that some words of the phrase were passed over.
     """
 
     table: Places
@@ -32,6 +33,7 @@ class Selection:
     noun: str = ""
     rivals: bool = False
     is_named: bool = False
+    is_loose: bool = False
     remark: str = ""
 
     @classmethod

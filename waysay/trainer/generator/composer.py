@@ -12,7 +12,7 @@ from waysay.logic.patterns import CHAINS, MAX_COUNT, Term
 from waysay.trainer.generator.templates import Template, choose, expand, read_meaning, templates
 
 MAX_PLACES = 12
-_SENTENCE_SHARE, _SEARCH_SHARE = 0.56, 0.08
+_SENTENCE_SHARE, _SEARCH_SHARE = 0.52, 0.14
 # A command that contradicts itself is translated as said, so that the planner can name the conflict.
 _CONTRADICTION_SHARE = 0.15
 #: How often each pattern is drawn as a goal, and as something added to one.

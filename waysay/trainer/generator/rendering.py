@@ -13,9 +13,13 @@ from waysay.trainer.generator.templates import choose
 
 _PIECES = re.compile(r"(\{[a-z]+\d+\}|\[\[.*?\]\])")
 _DETERMINER = re.compile(r"\b(no|any|the|an|every|each|my|your|our) +$", re.IGNORECASE)
+_QUESTION = re.compile(
+    r".{0,20}\b((can|could|would|will) (you|u|we)|what|where|how|is there)\b", re.IGNORECASE
+)
 _TAGS = {"place": "place", "offset": "place", "thing": "thing", "things": "thing"}
 _SLIPS = {"then": "than", "to": "(too|)", "the": "", "and": "(&|an|)", "your": "(you|ur)", "you": "(u|)"}
 _SLIPS |= {"until": "(till|til|untill)", "through": "thru", "there": "their", "please": "(pls|plz)"}
+_SLIPS |= {"fly": "(flight|flu)", "round": "around", "around": "round"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ def render(draft: Draft, phrases: Phrases, rng: random.Random) -> Example:
             spans.append((len(text), len(text) + len(words), "unsupported"))
         text += words
     if style == "careful" and rng.random() < 0.6:
-        text = text.rstrip() + rng.choice("......!?" if draft.terms[0].pattern != "refuse" else ".?")
+        text = text.rstrip() + rng.choice("???." if _QUESTION.match(text) else "......!?")
     if style == "careful" and rng.random() < 0.7:
         text = re.sub(r"(^\s*|\. +)[a-z]", lambda match: match[0].upper(), text)
     terms = [term.substitute(lambda blank: prop(fills.get(blank, ("", blank))[1])) for term in draft.terms]
@@ -92,6 +96,9 @@ def _write(words: str, style: str, sloppy: bool, rng: random.Random) -> str:
     words = re.sub(r"[,;. ]*([,;.])(?!\w)", r"\1", words)
     if style in ("dictated", "commas"):
         words = re.sub(r"[,;:.!?—]|\s-", " ", words.lower()).replace("'", rng.choice(("'", "'", "")))
+
+    if style == "careful" and rng.random() < 0.05:  # Dictation gives stray capitals.
+        words = re.sub(r"\b[a-z]", lambda match: rng.choice((match[0], match[0].upper())), words)
 
     def slip(match: re.Match[str]) -> str:
         draw, word = rng.random(), match[0]

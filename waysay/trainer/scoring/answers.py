@@ -10,8 +10,8 @@ from waysay.errors import BadInput, Impossible, Refusal
 from waysay.landmarks import Map, Place, load_map
 from waysay.logic import START, Formula, parse, parse_prefix, prop
 from waysay.mission import Session
-from waysay.nl2ltl import Parser, Sought
-from waysay.trainer.corpora import Case, map_key, name_key
+from waysay.nl2ltl import Parser, Reading, Sought
+from waysay.trainer.corpora import Case, map_key, name_key, read_search, read_settings
 from waysay.trainer.tables import read_table
 
 
@@ -29,13 +29,12 @@ class Answer:
     sought: Sequence[Sought] = ()
 
 
-def named(formula: Formula | None) -> Answer:
+def named(formula: Formula | None, sought: tuple[Sought, ...] = ()) -> Answer:
     """Return the answer whose propositions are themselves the names of places."""
     if formula is None:
         return Answer("not_understood", message="No readable answer.")
-    return Answer(
-        "ok", formula, {name: [Place(name, name, {})] for name in formula.propositions if name != START}
-    )
+    phrases = Reading(formula, sought=sought).phrases
+    return Answer("ok", formula, {p: [Place(p, p, {})] for p in phrases if p != START}, sought=sought)
 
 
 class Maps:
@@ -74,9 +73,9 @@ class Pipeline:
                     session.resolver.resolve(case.command)
                 top = [match.place for match in session.resolver.rank(case.command, 1)]
                 return replace(answer, formula=prop(case.command), places={case.command: top})
-            fit = session.resolver.fit if session and self._rescoring else None
-            reading = self._parser.parse(case.command, fit)
-            answer = replace(named(reading.formula), settings=reading.settings, sought=reading.sought)
+            gazetteer = session.resolver if session and self._rescoring else None
+            reading = self._parser.parse(case.command, gazetteer)
+            answer = replace(named(reading.formula, reading.sought), settings=reading.settings)
             if session:
                 answer = replace(answer, stage="resolve")
                 grounding = session.ground(reading)
@@ -119,10 +118,11 @@ class AnswerFile:
             stage = {"not_found": "resolve", "impossible": "plan"}.get(status, "parse")
             return Answer(status, stage=stage, message=row.get("message", ""))
         try:
-            answer = named(parse(row["ltl"]) if "ltl" in row else parse_prefix(row.get("answer", "")))
+            formula = parse(row["ltl"]) if "ltl" in row else parse_prefix(row.get("answer", ""))
+            answer = named(formula, read_search(row))
             listed = json.loads(row.get("places") or "{}")
             places = {phrase: [self._place(case, entry) for entry in listed[phrase]] for phrase in listed}
-            settings = json.loads(row["settings"]) if row.get("settings") else None
+            settings = read_settings(row)
         except (BadInput, ValueError, KeyError, TypeError):
             return named(None)
         return replace(answer, places={**answer.places, **places}, settings=settings)

@@ -1,15 +1,17 @@
 """Deciding whether an answer is right, and if not, which stage is at fault."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 from waysay.landmarks import Map, Place
-from waysay.logic import START, Formula, any_of, holds, prop, spot
+from waysay.landmarks.resolver.grammar import without_article
+from waysay.logic import START, TRUE, Formula, any_of, holds, prop, spot
 from waysay.logic.patterns import recognise, restricted
 from waysay.mission.grounding import only_avoided
+from waysay.nl2ltl import Reading, Sought
 from waysay.trainer.corpora import Case, name_key
 from waysay.trainer.scoring.answers import Answer
 
@@ -46,7 +48,7 @@ def judge(case: Case, answer: Answer, city: Map | None) -> Verdict:
         )
         return Verdict(case, answer, "right") if right else Verdict(case, answer, "wrong", "resolve")
 
-    meanings = _meanings(case.formula, answer, city)
+    meanings = _meanings(case, answer, city)
     grounded = answer.formula.substitute(lambda phrase: any_of(map(prop, meanings[phrase])))
     if case.judge == "route":
         right = _right_route(case.formula, grounded)
@@ -54,7 +56,7 @@ def judge(case: Case, answer: Answer, city: Map | None) -> Verdict:
         right = _equivalent(case.formula, grounded) and _same_settings(
             case.settings, answer.settings, meanings
         )
-    if right:
+    if right and _searches(case.sought) == _searches(t.renamed(meanings.__getitem__) for t in answer.sought):
         return Verdict(case, answer, "right")
     misplaced = city and same_shape and set(grounded.propositions) != set(case.formula.propositions)
     wanted, given = recognise(case.formula)[0], recognise(grounded)[0]
@@ -63,26 +65,31 @@ def judge(case: Case, answer: Answer, city: Map | None) -> Verdict:
     return Verdict(case, answer, "wrong", "resolve" if misplaced else "parse", lost)
 
 
-def _meanings(label: Formula, answer: Answer, city: Map | None) -> dict[str, list[str]]:
+def _meanings(case: Case, answer: Answer, city: Map | None) -> dict[str, list[str]]:
     """Restate each phrase's places as the label's propositions, keeping the ids of any others.
 
     A label of the form key=value is a kind: all of it must be avoided, and any of it may be visited.
     """
-    names = {_key(name): name for name in label.propositions}
-    kinds = {name: name.split("=", 1) for name in label.propositions if "=" in name and city}
-    avoided = only_avoided(label)
+    label = Reading(case.formula or TRUE, sought=case.sought)
+    names = {_key(name): name for name in label.phrases}
+    kinds = {name: name.split("=", 1) for name in label.phrases if "=" in name and city}
+    avoided = only_avoided(label.formula)
+
+    taken: set[str] = set()
 
     def restate(places: Sequence[Place]) -> list[str]:
         restated = [names.get(_key(place.name), f"other {place.id}") for place in places]
         with_names = [name for name, place in zip(restated, places, strict=True) if place.name]
-        if set(restated) <= set(label.propositions):
+        if set(restated) <= set(label.phrases):
             return restated
         # A label cannot name the unnamed ponds that "avoid the lake" rightly takes in too.
         if with_names and set(with_names) <= avoided:
             return with_names
-        for kind, (key, value) in kinds.items():
+        # "Bars" takes in pubs too, so a kind that no earlier phrase stands for is tried first.
+        for kind, (key, value) in sorted(kinds.items(), key=lambda item: item[0] in taken):
             members = {p for p in city.places if value in p.tags.get(key, "").split(";")} if city else set()
             if members <= set(places) if kind in avoided else set(places) <= members:
+                taken.add(kind)
                 return [kind]
         return restated
 
@@ -94,6 +101,13 @@ def _meanings(label: Formula, answer: Answer, city: Map | None) -> dict[str, lis
 
 def _key(name: str) -> str:
     return name_key(name.casefold().removeprefix("the ").removeprefix("the_"))
+
+
+def _searches(sought: Iterable[Sought]) -> set[tuple[object, ...]]:
+    return {
+        (name_key(without_article(t.phrase)), t.count, *map(frozenset, (t.inside, t.near, t.outside)))
+        for t in sought
+    }
 
 
 def _equivalent(label: Formula, answer: Formula) -> bool:

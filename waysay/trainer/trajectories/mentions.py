@@ -89,7 +89,11 @@ class Names:
                 found.append(frozenset().union(*(mention.landmarks for mention in self.find(phrase))))
         return _narrowed(found)
 
-    def fit(self, phrases: list[str]) -> list[float]:
+    def is_name(self, phrase: str) -> bool:
+        """Tell whether a phrase is a landmark's name to the letter."""
+        return "".join(_stems(phrase)) in self._keys
+
+    def fit(self, phrases: Sequence[str]) -> list[float]:
         """Say, from 0 to 1, how well each whole phrase names a landmark."""
         scores = self._scores([_without_article(_stems(phrase)) for phrase in phrases])
         return (scores.max(axis=1, initial=0) ** 2).tolist()

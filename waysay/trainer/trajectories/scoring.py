@@ -36,7 +36,7 @@ def by_model(parser: Parser, command: str, graph: Graph, start: int) -> Route:
     """Plan for the likeliest reading that leads anywhere, however unsure the model is of it."""
     names = names_of(graph.names)
     try:
-        readings = parser.hypotheses(command, names.fit)
+        readings = parser.hypotheses(command, names)
     except WaysayError:
         return (start,)
     for reading in readings:
