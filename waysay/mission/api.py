@@ -17,7 +17,9 @@ FilePath = str | os.PathLike[str]
 
 def translate(command: str, *, model: FilePath | None = None) -> Formula:
     """Return a command as LTL over its own phrases."""
-    return Parser(model).parse(command).formula
+    reading = Parser(model).parse(command)
+    reading.refuse_search()
+    return reading.formula
 
 
 def ground(

@@ -9,7 +9,7 @@ from pathlib import Path
 from shapely import Point
 
 from waysay import planner
-from waysay.errors import Ambiguous, Ask, NotUnderstood
+from waysay.errors import Ambiguous, Ask
 from waysay.landmarks import Map, Position, load_map
 from waysay.landmarks.resolver import Resolution, Resolver
 from waysay.logic import START, Formula
@@ -113,10 +113,7 @@ class Session:
         profile = profile or self.profile
         position = self.locate(start)
         grounding = command if isinstance(command, Grounding) else self.ground(command, start=position)
-        if sought := grounding.reading.sought:
-            raise NotUnderstood(
-                f"“{sought[0].phrase}” is a thing to look for, not a place on the map. Use `waysay find`."
-            )
+        grounding.reading.refuse_search()
         task = replace(
             self.task(grounding, altitude_m=altitude_m, finish=finish), home=home, airborne_m=airborne_m
         )

@@ -75,6 +75,13 @@ class Reading:
         extras = {"settings": self.settings, "search": [asdict(thing) for thing in self.sought]}
         return result | {key: value for key, value in extras.items() if value}
 
+    def refuse_search(self) -> None:
+        """Refuse the reading if it has a search, which a formula or a route would leave out."""
+        if self.sought:
+            raise NotUnderstood(
+                f"“{self.sought[0].phrase}” is a thing to look for, not a place on the map. Use `waysay find`."
+            )
+
     def renamed(self, names: Callable[[str], Sequence[str]]) -> Self:
         """Return the reading with each phrase replaced by a choice of those that `names` gives for it."""
 
