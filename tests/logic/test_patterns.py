@@ -5,7 +5,8 @@ import pytest
 
 from waysay.logic import all_of, holds, parse, prop
 from waysay.logic.english import readback
-from waysay.logic.patterns import CHAINS, COUNTS, LISTS, PAIRS, Term, expand, recognise, tidy
+from waysay.logic.patterns import CHAINS, COUNTS, LISTS, PAIRS, Term, expand, recognise
+from waysay.logic.tidying import tidy
 from waysay.trainer.corpora import read_corpus
 
 A, B, C = map(prop, "abc")

@@ -134,35 +134,6 @@ def merge(terms: Sequence[Term]) -> list[Term]:
     return list(merged.values())
 
 
-def tidy(terms: Sequence[Term]) -> list[Term]:
-    """Return one way to write terms that mean the same: with orderings as chains, and no visit said twice."""
-    visited = {place for term in terms if term.pattern == "visit" for place in term.places}
-    chains = [term for term in terms if term.pattern in ("ordered", "strict")]
-    reached = visited | {place for chain in chains for place in chain.places}
-    reached |= {term.places[1] for term in terms if term.pattern == "avoid_until"}
-    links = [term for term in terms if term.pattern == "avoid_until" and term.places[0] in reached]
-    rest = [term for term in terms if term not in links]
-    for link in links:
-        # "Not b until a", of a b that is visited anyway, puts the two in order.
-        rest.append(Term("ordered", link.places[::-1]))
-    while pair := next(filter(_join_up, permutations(rest, 2)), None):
-        joined = Term("ordered", pair[0].places + pair[1].places[1:])
-        rest = [*(term for term in rest if term not in pair), joined]
-    steps = {step for term in rest if term.pattern in ("ordered", "strict") for step in pairwise(term.places)}
-    rest = [term for term in rest if term.pattern != "sequence" or not steps >= set(pairwise(term.places))]
-    implied = {
-        place for term in rest if term.pattern in CHAINS for step in term.places for place in step.clauses
-    }
-    visits = [place for term in rest if term.pattern == "visit" for place in term.places]
-    needed = [Term("visit", (place,)) for place in visits if place not in implied]
-    return merge(needed + [term for term in rest if term.pattern != "visit"])
-
-
-def _join_up(pair: tuple[Term, ...]) -> bool:
-    first, second = pair
-    return first.pattern == second.pattern == "ordered" and first.places[-1] == second.places[0]
-
-
 def restricted(terms: Sequence[Term], patterns: Collection[str] | None = None) -> set[str]:
     """Return the names of the places that the terms, or those of some patterns, keep the vehicle out of."""
     places = [

@@ -4,14 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from waysay.logic import all_of, prop
-from waysay.logic.patterns import Term, restricted, tidy
+from waysay.logic.patterns import Term, restricted
+from waysay.logic.tidying import tidy
 from waysay.nl2ltl import grammar
 from waysay.nl2ltl.tokens import Slot
 
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """A possible outcome for a command: its terms, or no terms and the reason to refuse it."""
+    """A possible outcome for a command: its terms, or no terms and the words that are objected to, and why.
+
+    With neither, the translator could make no sense of the command.
+    """
 
     probability: float
     terms: tuple[Term, ...] = ()

@@ -40,7 +40,7 @@ class Parser:
         """Return a command's meaning. If two are about as likely, `ask` which, or raise Ambiguous."""
         best, *others = self.hypotheses(command, gazetteer)
         if not best.terms:
-            raise NotUnderstood(best.objection)
+            raise NotUnderstood(best.objection or _unclear(command))
         warier = [h for h in others if h.probability > WARY and avoids_more(h, best)]
         if _is_confident(best) and not warier:
             return interpret(best.terms)
@@ -82,13 +82,13 @@ class Parser:
                 break
             outcomes = list(self._translate(words, spans, short_forms))
             # A cut of which the translator can make no sense is less likely to be the right one.
-            senseless = sum(h.probability for h in outcomes if h.objection == _unclear(words.text))
+            senseless = sum(h.probability for h in outcomes if not (h.terms or h.objection))
             weight = chance * (1 - SENSELESS_DISCOUNT * senseless)
             discounted += chance - weight
             for outcome in outcomes:
                 totals[replace(outcome, probability=0)] += weight * outcome.probability
         ranked = pool({outcome: total / (1 - discounted) for outcome, total in totals.items()})
-        return ranked or [Hypothesis(1, objection=_unclear(words.text))]
+        return ranked or [Hypothesis(1)]
 
     def _words(self, command: str) -> Words:
         if len(command) > MAX_CHARACTERS:
@@ -115,7 +115,7 @@ class Parser:
         for probability, symbols in self._decode(masked):
             terms = tuple(grammar.read(symbols, masked.slots))
             if terms[0].pattern == "refuse":
-                yield Hypothesis(probability, objection=_unclear(words.text))
+                yield Hypothesis(probability)
             else:
                 yield Hypothesis(probability, canonical(terms, masked.slots))
 

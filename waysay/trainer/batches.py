@@ -9,7 +9,8 @@ from tokenizers import Tokenizer
 
 from waysay.errors import NotUnderstood
 from waysay.logic import START
-from waysay.logic.patterns import Term, tidy
+from waysay.logic.patterns import Term
+from waysay.logic.tidying import tidy
 from waysay.nl2ltl import grammar
 from waysay.nl2ltl.tokens import MAX_TOKENS, TAGS, Span, Words
 from waysay.trainer.generator.composer import Draft, compose
