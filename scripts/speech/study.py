@@ -20,6 +20,8 @@ from pathlib import Path
 from typing import Any
 
 from flying import fly, obeys
+from rich.console import Console
+from rich.progress import track
 from voices import casting, recording
 
 from waysay._files import write_text
@@ -71,7 +73,7 @@ class Study:
         session, start = self._sites[case.map]
         answer = Answer()
         try:
-            reading = session.parser.parse(case.command, session.resolver.fit)
+            reading = session.parser.parse(case.command, session.resolver)
             answer = replace(named(reading.formula), stage="resolve")
             grounding = session.ground(reading, start=start)
             answer = Answer("ok", grounding.formula, grounding.places, grounding.reading.settings, "plan")
@@ -111,12 +113,13 @@ def main() -> None:
     parser.add_argument("--speech-model", default=DEFAULT_MODEL)
     parser.add_argument("--typed", action="store_true", help="skip speech, for comparison")
     parser.add_argument("--no-flight", action="store_true", help="stop at the route")
+    parser.add_argument("--every", type=int, default=1, help="take every Nth command; odd, to get all voices")
     options = parser.parse_args()
 
     cases = read_corpus(options.commands)
     sites = {name: open_site(options.maps, name) for name in {case.map for case in cases}}
     study, verdicts = Study(sites, options.work, options.speech_model), []
-    for number, case in enumerate(cases):
+    for number, case in track(list(enumerate(cases))[:: options.every], console=Console(stderr=True)):
         if options.typed:
             verdict = study.judge_text(case)
         else:

@@ -18,7 +18,7 @@ AudioFile = Annotated[
 ]
 Mic = Annotated[bool, Option("--mic", help="Speak the command, then press Enter.")]
 SpeechModel = Annotated[
-    str | None, Option("--speech-model", metavar="NAME|DIR", help="Default: openai/whisper-small.")
+    str | None, Option("--speech-model", metavar="NAME|DIR", help="Default: openai/whisper-small.en.")
 ]
 
 

@@ -1,53 +1,56 @@
 """From a recording to the words of a command."""
 
-import re
 import threading
-from dataclasses import replace
 from functools import cache, partial
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
 from waysay.errors import NotUnderstood
 from waysay.landmarks import Map, Position
-from waysay.speech.audio import MOST_SECONDS, Audio, read_audio
+from waysay.speech.audio import Audio, read_audio
+from waysay.speech.beam import Transcript, ranked, search, transcript
+from waysay.speech.lexicon import words_of
 from waysay.speech.names import Names
+from waysay.speech.phrasing import KIND, NAME, UNKNOWN, Phrasing, trigrams
+from waysay.speech.rivals import serious_rival, variants
 from waysay.speech.voice import VoiceDetector
-from waysay.speech.whisper import DEFAULT_MODEL, Transcript, Whisper
+from waysay.speech.whisper import DEFAULT_MODEL, load_whisper
 
-#: Sets the style and the vocabulary. Its places are made up, so that an echo of it can be told.
-_EXAMPLE = "Go to Ashcombe Lodge, then a park. Fly to Corvane Mill at 40 metres, avoiding Ashcombe Lodge."
-_ECHOES = ("ashcombe lodge", "corvane")
-#: Whisper expects "The troll" more than "Patrol". Words that forbid must be favoured as much as any.
-_FAVOURED = (
-    "Go Fly Head Visit Patrol Take Return Avoid Don Never Stay Keep Without But Do Not Skip Steer "
-    "go fly patrol to then but via avoid avoiding don not never without"
-)
-#: A short window is several times quicker. Whisper was trained on the whole one, so that is tried next.
-_PADDINGS_S = (3, MOST_SECONDS)
-_LEAST_CONFIDENCE = -0.4
+if TYPE_CHECKING:
+    from waysay.speech.network import Tokens, Whisper
+
+#: Sets the style. It names no place, so that an echo of it cannot become a route.
+_STYLE = "Fly there at 40 metres, then patrol, avoiding that."
+#: A draft needs no second look if it has no unknown word, fits this well and leads by this much, in nats.
+_SURE_FIT_PER_TOKEN, _SURE_LEAD = -0.3, 3.0
+#: How much each unit of a draft is suspected of being a misheard name.
+_DOUBTS = {UNKNOWN: 1.0, NAME: 0.6, KIND: 0.6}
+#: Whisper cannot spell a rare name unprompted, and hears a prompted one too readily, so both have a say.
+_PROMPTED_SHARE = 0.6
+_FINALISTS = 4
+_LEAST_FIT_PER_TOKEN = -1.5
 #: Speech runs at about 14 characters a second. Far more is a loop, and far fewer means words were missed.
 _SLOWEST, _FASTEST, _SLACK_S = 7, 26, 0.7
 
-# Every listener in a process shares the models, which take seconds to load.
-_detector, _whisper, _LOCK = (
-    cache(VoiceDetector),
-    cache(partial(Whisper, favoured=_FAVOURED)),
-    threading.Lock(),
-)
+# Every listener in a process shares the models.
+_detector, _LOCK = cache(VoiceDetector), threading.Lock()
 
 
 class Listener:
     """Hears commands about one map, one at a time. `model` is a Whisper model's name or folder."""
 
     def __init__(self, city: Map | None = None, *, model: str | None = None):
-        self._names = Names(city) if city else None
+        self._city = city
         self._model = model or DEFAULT_MODEL
 
     def load(self) -> None:
-        """Load the models now, so that the first command does not wait for them."""
+        """Load the models and the map's names now, so that the first command does not wait for them."""
         with _LOCK:
             _detector()
-            _whisper(self._model)
+            load_whisper(self._model)
+            trigrams()
+            Names(self._city, None)
 
     def hear(self, audio: Audio, *, near: Position | None = None) -> str:
         """Return the words in a recording. The names of places `near` a position are the likeliest.
@@ -61,45 +64,54 @@ class Listener:
             samples, spoken_s = _detector().find(samples * (0.7 / peak)) if peak else (samples, 0.0)
             if not spoken_s:
                 raise NotUnderstood("No speech was heard. Say the command again, closer to the microphone.")
-            for padding_s in _PADDINGS_S:
-                heard = self._transcribe(samples, padding_s, spoken_s, near)
-                if not _accounts_for(heard, spoken_s):
-                    heard = _once(heard)
-                if whole := _accounts_for(heard, spoken_s):
-                    break
-        if not whole or heard.confidence < _LEAST_CONFIDENCE:
-            raise NotUnderstood(
-                f"The speech was not clear enough to act on. It sounded like “{heard.text}”. Say it again.",
-                phrase=heard.text,
-            )
+            phrasing = Phrasing(Names(self._city, near))
+            transcripts = _transcribe(load_whisper(self._model), samples, spoken_s, phrasing)
+        best = transcripts[0]
+        if not best.ended or best.fit < _LEAST_FIT_PER_TOKEN * (len(best.tokens) + 1):
+            _refuse(best)
+        if rival := serious_rival(transcripts, phrasing):
+            _refuse(best, rival)
         # Whisper's "&" would make one name of two places.
-        return heard.text.replace(" & ", " and ")
-
-    def _transcribe(
-        self, samples: np.ndarray, padding_s: float, spoken_s: float, near: Position | None
-    ) -> Transcript:
-        """Decode, then decode again prompted with the names that sound like the draft: all would not fit."""
-        whisper = _whisper(self._model)
-        states = whisper.encode(samples, padding_s)
-        most_tokens = min(int(10 + 7 * spoken_s), 200)
-        draft = whisper.decode(states, _EXAMPLE, most_tokens)
-        if not (names := self._names and self._names.like(draft.text, near)):
-            return draft
-        # Leaning towards the "and" of "Sushi and Sake Bar" would turn "Sushi or ..." into "Sushi and ...".
-        parts = [part for name in names for part in re.split(" and | & ", name)]
-        return whisper.decode(states, f"{', '.join(names)}. {_EXAMPLE}", most_tokens, draft.tokens, parts)
+        return best.text.replace(" & ", " and ")
 
 
-def _once(heard: Transcript) -> Transcript:
-    """Undo the loop that a short window can cause, in which Whisper says everything over again."""
-    text = heard.text
-    for end in re.finditer(r"[.?!] ", text):
-        if text.startswith(text[end.end() :]):
-            return replace(heard, text=text[: end.start() + 1], ended=True)
-    return heard
+def _transcribe(
+    whisper: "Whisper", samples: np.ndarray, spoken_s: float, phrasing: Phrasing
+) -> list[Transcript]:
+    """Decode, then again prompted with the names that sound like the draft, since all would not fit."""
+    sound = whisper.encode(samples)
+    most_tokens, is_whole = min(int(10 + 7 * spoken_s), 200), partial(_accounts_for, spoken_s)
+    plain = prompted = whisper.decoder(sound, _STYLE)
+    drafts = search(plain, phrasing, most_tokens, is_whole)
+    found, units = drafts[:_FINALISTS], phrasing.whole(words_of(drafts[0].text)).units
+    in_doubt = not _is_sure(drafts) or any(unit == UNKNOWN for unit, _ in units)
+    if in_doubt and (names := phrasing.names.like([(word, _DOUBTS.get(unit, 0)) for unit, word in units])):
+        prompted = whisper.decoder(sound, f"{', '.join(names)}. {_STYLE}")
+        guesses = [drafts[0].tokens, *map(whisper.tokens, names)]
+        found += search(prompted, phrasing, most_tokens, is_whole, guesses)[:_FINALISTS]
+
+    def rescored(rivals: list["Tokens"]) -> list[Transcript]:
+        fits = np.array([1 - _PROMPTED_SHARE, _PROMPTED_SHARE]) @ [plain.fits(rivals), prompted.fits(rivals)]
+        return ranked(transcript(*pair, True, whisper, phrasing) for pair in zip(rivals, fits, strict=True))
+
+    if not (finalists := [each.tokens for each in found if each.ended]):
+        return drafts
+    return rescored([*finalists, *variants(rescored(finalists)[0].tokens, prompted)])
 
 
-def _accounts_for(heard: Transcript, spoken_s: float) -> bool:
-    """Tell whether a transcript can be all of so much speech and no more."""
-    fits = _SLOWEST * (spoken_s - _SLACK_S) <= len(heard.text) <= _FASTEST * (spoken_s + _SLACK_S)
-    return heard.ended and fits and bool(heard.text) and not any(e in heard.text.lower() for e in _ECHOES)
+def _is_sure(drafts: list[Transcript]) -> bool:
+    best, *rivals = drafts
+    leads = all(rival.score < best.score - _SURE_LEAD for rival in rivals)
+    return leads and best.fit > _SURE_FIT_PER_TOKEN * len(best.tokens)
+
+
+def _accounts_for(spoken_s: float, text: str) -> bool:
+    """Tell whether a text can be all of so much speech and no more."""
+    fits = _SLOWEST * (spoken_s - _SLACK_S) <= len(text) <= _FASTEST * (spoken_s + _SLACK_S)
+    return fits and bool(words_of(text))
+
+
+def _refuse(*transcripts: Transcript) -> NoReturn:
+    sounded = " or ".join(f"“{each.text}”" for each in transcripts)
+    message = f"The speech was not clear enough to act on. It sounded like {sounded}. Say it again."
+    raise NotUnderstood(message, phrase=transcripts[0].text)
