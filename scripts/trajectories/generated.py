@@ -2,7 +2,7 @@
 
     python scripts/trajectories/generated.py -o study --test UNSEEN_MAP MAP...
     waysay train --trajectories study/dataset --hold-out unseen -o study/model \\
-        --from sentence-transformers/all-MiniLM-L6-v2 --steps 500
+        --from sentence-transformers/all-MiniLM-L6-v2
     waysay eval study/test.csv --map UNSEEN_MAP --model study/model
     waysay eval --trajectories study/dataset --model study/model
 
