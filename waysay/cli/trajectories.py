@@ -54,9 +54,9 @@ def train(dataset: Path, held_out: Sequence[str], recipe: "Recipe", phrases: "Ph
             city: list(learning.infer(*trained, its, lambda count: bar.advance(task, count)))
             for city, its in puzzles.items()
         }
-    learning.write_inferred(inferences, folder / learning.INFERRED)
+    learning.write_inferred(inferences, folder)
     confident = sum(row.is_confident for rows in inferences.values() for row in rows)
-    output.say(f"The inferred formulas are in {folder / learning.INFERRED}. {confident} are confident.")
+    output.say(f"{confident} formulas are in {folder / learning.INFERRED}, the rest in {learning.DOUBTFUL}.")
     return True
 
 

@@ -72,7 +72,7 @@ def test_the_loop_in_the_docs_learns_avoid_via_and_before(small_encoder, tmp_pat
     ]
     assert len(list(Path("home-tasks/pictures").glob("*.png"))) == 9
     assert Parser("crowd-model").hypotheses("go to the bank")
-    inferred = [case for case in read_corpus(Path("crowd-model/inferred.csv")) if case.split == "train"]
+    inferred = read_corpus(Path("crowd-model/inferred.csv"))
     assert (
         sorted(" ".join(map(str, align(case).terms)).count("avoid") for case in inferred) == [0] * 6 + [1] * 3
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 from tokenizers import Tokenizer
 
-from waysay._files import write_text
+from waysay._files import write_files
 from waysay.logic import Formula, prop
 from waysay.trainer import training
 from waysay.trainer.generator.phrases import Phrases
@@ -19,7 +19,7 @@ from waysay.trainer.network import CopyModel
 from waysay.trainer.trajectories.candidates import Puzzle, blank, formula_of
 from waysay.trainer.trajectories.lessons import MISMATCH, Lessons, as_written, choice_of
 
-INFERRED = "inferred.csv"
+INFERRED, DOUBTFUL = "inferred.csv", "doubtful.csv"
 _CONFIDENT = 0.9
 _ROWS_AT_ONCE = 64
 
@@ -78,17 +78,16 @@ def infer(
         advance(len(batch))
 
 
-def write_inferred(inferences: Mapping[str, Sequence[Inference]], path: Path) -> None:
-    """Write a corpus for `waysay train`, which will use only its confident rows."""
-    table = io.StringIO()
-    writer = csv.writer(table, lineterminator="\n")
-    writer.writerow(("command", "ltl", "split", "confidence", "support", "city"))
+def write_inferred(inferences: Mapping[str, Sequence[Inference]], folder: Path) -> None:
+    """Write the confident formulas and the doubtful ones, as two corpora."""
+    tables = {name: io.StringIO() for name in (INFERRED, DOUBTFUL)}
+    writers = {name: csv.writer(table, lineterminator="\n") for name, table in tables.items()}
+    for writer in writers.values():
+        writer.writerow(("command", "ltl", "confidence", "support", "city"))
     for city, rows in inferences.items():
         for row in rows:
             # A spreadsheet would run a cell that starts with one of these.
             command = row.command.lstrip("=+-@ \t\r")
-            split = "train" if row.is_confident else "doubtful"
-            writer.writerow(
-                (command, row.formula, split, f"{row.confidence:.3f}", f"{row.support:.3g}", city)
-            )
-    write_text(path, table.getvalue())
+            cells = (command, row.formula, f"{row.confidence:.3f}", f"{row.support:.3g}", city)
+            writers[INFERRED if row.is_confident else DOUBTFUL].writerow(cells)
+    write_files({folder / name: table.getvalue() for name, table in tables.items()})

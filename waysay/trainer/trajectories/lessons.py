@@ -57,7 +57,8 @@ class Lessons:
 
     def _round(self, tokenizer: Tokenizer, seed: str, number: int) -> Iterator[tuple[Rows, Rows]]:
         rng = random.Random(f"{seed}/trajectories/{number}")
-        mismatch = MISMATCH if number * BATCHES_A_ROUND >= _TRUSTING_STEPS else 0.0
+        trusting = number * BATCHES_A_ROUND < _TRUSTING_STEPS * (1 - self._recipe.generated)
+        mismatch = 0.0 if trusting else MISMATCH
 
         def draw(share_as_written: float) -> tuple[Puzzle, Example]:
             (puzzle,) = rng.choices(self._puzzles, cum_weights=self._chances)
