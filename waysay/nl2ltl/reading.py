@@ -79,7 +79,7 @@ class Reading:
         """Refuse the reading if it has a search, which a formula or a route would leave out."""
         if self.sought:
             raise NotUnderstood(
-                f"“{self.sought[0].phrase}” is a thing to look for, not a place on the map. Use `waysay find`."
+                f"“{self.sought[0].phrase}” is a thing to look for, and not a place. Use `waysay find`."
             )
 
     def renamed(self, names: Callable[[str], Sequence[str]]) -> Self:
