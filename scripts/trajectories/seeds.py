@@ -1,6 +1,6 @@
 """The spread of short runs from a bare encoder, on the paper's test cities.
 
-python scripts/trajectories/seeds.py ../shared/data/trajectories -o seeds --steps 150
+python scripts/trajectories/seeds.py ../shared/data/trajectories -o seeds --steps 75 --every 5
 """
 
 import argparse
@@ -22,12 +22,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("dataset", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--steps", type=int, default=150)
+    parser.add_argument("--steps", type=int, default=75)
+    parser.add_argument("--every", type=int, default=1, help="score one test row in this many")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     options = parser.parse_args()
     cities, phrases = read_cities(options.dataset), Phrases([load_map()])
     puzzles = {c.name: list(filter(None, map(search, c.trajectories))) for c in cities if not c.is_test}
     tests = [(city.name, trajectory) for city in cities if city.is_test for trajectory in city.trajectories]
+    tests = tests[:: options.every]
     for seed in options.seeds:
         folder, began_s = options.output / str(seed), time.process_time()
         learning.train(Recipe(ENCODER, options.steps, seed, 0.0, 2e-4), puzzles, phrases, folder)

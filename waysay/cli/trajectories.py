@@ -41,9 +41,7 @@ def train(dataset: Path, held_out: Sequence[str], recipe: "Recipe", phrases: "Ph
     total, found = sum(len(city.trajectories) for city in cities), sum(map(len, puzzles.values()))
     if not found:
         raise BadInput(f"No description in {dataset} names landmarks that lead to its route's goal.")
-    output.note(
-        f"Training on {found} descriptions of {total}. No formula over the others reaches their goal."
-    )
+    output.note(f"Training on the {found} descriptions, of {total}, for which a formula reaches the goal.")
     with output.progress() as bar:
         if not (
             trained := learning.train(recipe, puzzles, phrases, folder, output.losses(bar, recipe.steps))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import matplotlib.style
 import numpy as np
@@ -26,7 +27,7 @@ from waysay.trainer.trajectories.dataset import Batch, Pair
 _SIDE_PT = 648.0
 _DPI = 110
 _MARKER_PT = 9.0
-_STYLE = ["default", {"font.family": FONT, "text.parse_math": False}]
+_STYLE: list[Any] = ["default", {"font.family": FONT, "text.parse_math": False}]
 
 
 class Pictures:
