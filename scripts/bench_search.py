@@ -70,7 +70,7 @@ def by_number(all_episodes: Iterable[Episode]) -> None:
 
 
 def show(outcomes: Mapping[str, Sequence[Outcome]]) -> None:
-    print("| | Found | Wrong finds | Mean time, s | Median | First row's mean over this | Decision, ms |")
+    print("| | Found | Wrong | Mean, s | Median | Mean when found | First row's over it | Decision, ms |")
     first_s = [one.time_s for one in next(iter(outcomes.values()))]
     for name, group in outcomes.items():
         times_s = [one.time_s for one in group]
@@ -79,6 +79,7 @@ def show(outcomes: Mapping[str, Sequence[Outcome]]) -> None:
             sum(one.wrong for one in group),
             figures.mean(times_s),
             f"{np.median(times_s):.0f}",
+            f"{np.mean([one.time_s for one in group if one.found == 1]):.0f}",
             figures.ratio(first_s, times_s),
             _decisions(group),
         ]

@@ -11,7 +11,7 @@ from waysay.errors import BadInput, Impossible
 from waysay.logic import holds, parse
 from waysay.planner import Task, Zones
 from waysay.profile import Profile, load_profile
-from waysay.search import Camera, Search, Target, default_camera
+from waysay.search import Camera, Detection, Search, Target, default_camera
 from waysay.search.simulation import SimulatedDetector, simulate
 
 ROBOT = load_profile(vehicle="ground")
@@ -71,10 +71,26 @@ def test_a_wrong_hint_costs_time_but_not_success(begin):
     assert right.journey.found_s < wrong.journey.found_s
 
 
-@pytest.mark.parametrize("profile", [Profile(), ROBOT], ids=["drone", "ground"])
-def test_a_car_in_an_avoided_place_is_found_from_outside(begin, profile):
-    run = Run(begin('G !"park"', inside="park", profile=profile), (97, 55) if profile.flies else (42, 55))
-    assert run.found_all and run.gap_m("park") > profile.reach_m
+def test_a_car_in_an_avoided_place_is_found_from_outside(begin):
+    run = Run(begin('G !"park"', inside="park"), (97, 55))
+    assert run.found_all and run.gap_m("park") > 12
+
+
+def test_what_was_not_seen_well_enough_to_confirm_is_still_reported(begin):
+    search = begin(inside="park", profile=ROBOT)
+    search.see(search.camera.pose(position(10, 50), 0, 90), [Detection("car", position(42, 55), 0.85)])
+    search.stop()
+    [lead] = search.unconfirmed
+    assert (
+        not search.finds
+        and 0.3 < lead.confidence < 0.8
+        and lead.position.lon == pytest.approx(position(42, 55).lon)
+    )
+
+
+def test_a_robot_keeps_out_of_an_avoided_place_that_it_searches(begin):
+    run = Run(begin('G !"park"', inside="park", profile=ROBOT, time_limit_s=400))
+    assert run.gap_m("park") > ROBOT.reach_m and run.search.coverage().hint_shares["in park"] > 0.05
 
 
 def test_places_come_first_and_a_rule_that_they_set_off_binds_the_search(begin):
@@ -135,11 +151,11 @@ def test_several_of_a_kind_are_each_found_once(begin, count):
 
 
 def test_at_the_time_limit_it_says_what_was_covered(begin):
-    run = Run(begin(near="library", time_limit_s=90))
+    run = Run(begin(near="station", time_limit_s=90))
     coverage = run.search.coverage()
     assert "time limit" in run.search.ending and not run.search.complete
     assert run.journey.elapsed_s - run.moves[-1].route.duration_s <= 90
-    assert 0 < coverage.share < coverage.hint_shares["near library"] < 1
+    assert 0 < coverage.share < coverage.hint_shares["near station"] < 1
     assert coverage.seen.area + coverage.unseen.area == pytest.approx(run.city.area.area)
 
 

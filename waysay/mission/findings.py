@@ -34,6 +34,8 @@ class Findings:
     track: tuple[Point, ...]
     elapsed_s: float
     notes: tuple[str, ...] = ()
+    #: What may be a missing object, but was not seen well enough to say.
+    unconfirmed: tuple[Find, ...] = ()
     #: What there was to find, if the detector was simulated.
     hidden: tuple[tuple[str, Position], ...] | None = None
 
@@ -49,6 +51,7 @@ class Findings:
             tuple(track),
             elapsed_s,
             tuple(search.notes),
+            tuple(search.unconfirmed),
         )
 
     def __repr__(self) -> str:
@@ -65,6 +68,9 @@ class Findings:
                 lines.append(f"Did not find “{thing.phrase}”.")
             elif found < (thing.count or 0):
                 lines.append(f"Found only {found} of {thing.count} “{thing.phrase}”.")
+        lines += [
+            f"Perhaps “{f.phrase}” at {f.position}: only {f.confidence:.0%} sure." for f in self.unconfirmed
+        ]
         minutes, seconds = divmod(round(self.elapsed_s), 60)
         lines.append(f"The search ended because {self.ending}. Time in all: {minutes} min {seconds} s.")
         return lines + self.covered()
@@ -81,10 +87,8 @@ class Findings:
         coverage = self.coverage
         result = {
             **self.grounding.to_json(),
-            "finds": [
-                {"phrase": f.phrase, "position": _lon_lat(f.position), "confidence": round(f.confidence, 4)}
-                for f in self.finds
-            ],
+            "finds": list(map(_find_json, self.finds)),
+            "unconfirmed": list(map(_find_json, self.unconfirmed)),
             "complete": self.complete,
             "ending": self.ending,
             "coverage": {
@@ -141,6 +145,14 @@ def check_output(path: Path) -> None:
     if path.suffix.lower() != ".geojson":
         raise BadInput(f"Finds are written as GeoJSON, so end the name {path} with .geojson.")
     check_writable(path)
+
+
+def _find_json(find: Find) -> dict[str, Any]:
+    return {
+        "phrase": find.phrase,
+        "position": _lon_lat(find.position),
+        "confidence": round(find.confidence, 4),
+    }
 
 
 def _lon_lat(position: Position) -> list[float]:

@@ -112,6 +112,12 @@ class Search:
         return self.survey.finds
 
     @property
+    def unconfirmed(self) -> list[Find]:
+        """What may be a missing object, but has not been seen well enough to say."""
+        candidates = (pair for belief in self.survey.beliefs for pair in belief.candidates())
+        return [self.survey.described(spot, p) for p, spot in candidates if p >= _WORTH_TURNING_BACK]
+
+    @property
     def complete(self) -> bool:
         """Whether all that was asked for is found. Of as many as there are, that takes a finished search."""
         swept = self.ending == _NOTHING_LEFT

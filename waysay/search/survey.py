@@ -42,8 +42,11 @@ class Survey:
 
     @property
     def finds(self) -> list[Find]:
-        to_position = self.scene.city.projection.to_position
-        return [Find(s.best.phrase, to_position(*s.xy), s.confidence, s.best.picture) for s in self._found]
+        return [self.described(spot, spot.confidence) for spot in self._found]
+
+    def described(self, spot: Spot, confidence: float) -> Find:
+        position = self.scene.city.projection.to_position(*spot.xy)
+        return Find(spot.best.phrase, position, confidence, spot.best.picture)
 
     def see(self, pose: Pose, eye: np.ndarray, detections: Sequence[Detection]) -> None:
         """Take in one frame. `eye` is the pose's (x, y, height)."""
