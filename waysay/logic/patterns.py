@@ -166,7 +166,7 @@ def _guesses(clauses: Sequence[Formula]) -> Iterator[Term]:
         if places:
             place = (places[-1],)
             yield from (Term(pattern, place) for pattern in LISTS)
-            if clause.op in ("F", "!", "M") and len(steps) < 2 and not is_place(clause.args[0]):
+            if clause.op in ("F", "!", "M") and len(steps) < 2 and clause != eventually(places[-1]):
                 yield from (Term(pattern, place, n + 1) for pattern in COUNTS for n in range(MAX_COUNT))
 
 
