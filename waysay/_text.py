@@ -1,4 +1,4 @@
-"""Making text from a map, a file or a user safe to show."""
+"""Making text from a map, a file or a user safe to show, and times easy to read."""
 
 import unicodedata
 
@@ -19,3 +19,12 @@ def well_formed(text: str) -> str:
 def printable(text: str) -> str:
     """Return text without controls, and with single spaces between its words."""
     return " ".join(without_controls(text).split())
+
+
+def duration(time_s: float) -> str:
+    """Return a time as "40 s", "3 min 49 s", "20 min" or, to the nearest minute, "2 h 5 min"."""
+    minutes, seconds = divmod(round(time_s), 60)
+    if minutes >= 60:
+        minutes, seconds = round(time_s / 60), 0
+    amounts = zip((*divmod(minutes, 60), seconds), ("h", "min", "s"), strict=True)
+    return " ".join(f"{amount} {unit}" for amount, unit in amounts if amount) or "0 s"

@@ -38,6 +38,8 @@ def test_piped_lines_are_carried_out_in_turn_on_the_kind_of_vehicle_that_answers
     assert flown["completed"] and 'G !"park"' in flown["route"]["checked_ltl"]
     assert (refused["status"], done.returncode) == ("not_found", 1)
     assert "1. Never enter" in done.stderr
+    briefing = done.stderr.partition("Go to ")[2].partition("read back")[0]
+    assert "Standing rule 1: Never enter" in briefing
 
 
 def test_a_real_drone_needs_terrain_or_flat_ground(run, site):

@@ -54,7 +54,10 @@ def test_a_patrol_flies_the_laps_that_the_battery_allows_and_comes_home(autopilo
         rig.wait(lambda: rig.vehicle.telemetry.battery == 0.8)
         outcome = rig.fly('G F "school" & G F "shop" & G !"park"')
         assert outcome.error is None and rig.obeyed(outcome)
-        assert rig.said.count("Reached shop.") >= outcome.route.laps >= 2
+        laps = outcome.route.laps
+        assert rig.said.count("Reached shop.") >= laps >= 2
+        counted = [line for line in rig.said if line.startswith("Lap ")]
+        assert counted == [f"Lap {lap + 1} of {laps}." for lap in range(laps)]
         assert rig.from_pad_m < 2 and sim.craft.battery > 0.15
 
 

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from shapely.geometry.base import BaseGeometry
 
+from waysay._text import duration
 from waysay.export.areas import draw_areas, label_avoided
 from waysay.export.basemap import draw_basemap
 from waysay.export.colours import COLOURS
@@ -141,8 +142,7 @@ def _draw_scale(axes: Axes, view: BaseGeometry, points_per_m: float) -> None:
 
 def _figures(sheet: Sheet) -> str:
     route = sheet.route
-    minutes, seconds = divmod(round(route.duration_s), 60)
-    figures = [_distance(route.length_m), f"{minutes} min {seconds} s" if minutes else f"{seconds} s"]
+    figures = [_distance(route.length_m), duration(route.duration_s)]
     if route.vehicle == "drone":
         figures.append(f"{max(waypoint.height_m for waypoint in route.waypoints):.0f} m up")
     return "  ·  ".join(figures)

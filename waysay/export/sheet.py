@@ -35,20 +35,7 @@ class Sheet:
 
     def stops(self) -> list[tuple["Waypoint", "Place", str]]:
         """Return each visit in order: the waypoint, the place that it is made to, and the phrase."""
-        import shapely
-
-        stops = []
-        for index, waypoint in enumerate(self.route.waypoints):
-            if self.route.loop_from is not None and self.route.loop_from < index == self.route.mission_end:
-                repeated = self.route.waypoints[self.route.loop_from].visits  # the lap's end is its start
-            else:
-                repeated = ()
-            for phrase in waypoint.visits:
-                if phrase not in repeated and (places := self.places.get(phrase)):
-                    point = shapely.Point(waypoint.x, waypoint.y)
-                    nearest = shapely.distance(point, [place.geometry for place in places]).argmin()
-                    stops.append((waypoint, places[nearest], phrase))
-        return stops
+        return self.route.stops(self.places)
 
     def legs(self) -> dict[str, Sequence["Waypoint"]]:
         """Return those of "route", "lap" and "way home" that there are. Each starts where the last ends."""

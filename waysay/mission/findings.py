@@ -11,6 +11,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from waysay._files import check_writable, write_files
+from waysay._text import duration
 from waysay.errors import BadInput
 from waysay.export import geojson
 from waysay.landmarks import Map, Position, taught
@@ -71,8 +72,7 @@ class Findings:
         lines += [
             f"Perhaps “{f.phrase}” at {f.position}: only {f.confidence:.0%} sure." for f in self.unconfirmed
         ]
-        minutes, seconds = divmod(round(self.elapsed_s), 60)
-        lines.append(f"The search ended because {self.ending}. Time in all: {minutes} min {seconds} s.")
+        lines.append(f"The search ended because {self.ending}. Time in all: {duration(self.elapsed_s)}.")
         return lines + self.covered()
 
     def covered(self) -> list[str]:

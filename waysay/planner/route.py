@@ -1,8 +1,11 @@
 """What the planner answers with."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from waysay.landmarks import Position
+import shapely
+
+from waysay.landmarks import Place, Position
 from waysay.logic import Formula
 from waysay.planner.regions import Regions
 
@@ -48,6 +51,8 @@ class Route:
     length_m: float
     #: The time that the waypoints as listed take, with one lap, waits, climb and descent.
     duration_s: float
+    #: The time of each lap after that one.
+    lap_s: float
     regions: Regions = field(repr=False, compare=False)
     notes: tuple[str, ...]
     vehicle: str
@@ -73,3 +78,23 @@ class Route:
     @property
     def lands(self) -> bool:
         return self.vehicle == "drone" and self.finish != "hold"
+
+    @property
+    def total_s(self) -> float:
+        """The time with every lap."""
+        return self.duration_s + max(self.laps - 1, 0) * self.lap_s
+
+    def stops(self, places: Mapping[str, Sequence[Place]]) -> list[tuple[Waypoint, Place, str]]:
+        """Return each visit in order: the waypoint, which of `places` it is made to, and the phrase."""
+        stops = []
+        for index, waypoint in enumerate(self.waypoints):
+            if self.loop_from is not None and self.loop_from < index == self.mission_end:
+                repeated = self.waypoints[self.loop_from].visits  # the lap's end is its start
+            else:
+                repeated = ()
+            for phrase in waypoint.visits:
+                if phrase not in repeated and (meant := places.get(phrase)):
+                    point = shapely.Point(waypoint.x, waypoint.y)
+                    nearest = shapely.distance(point, [place.geometry for place in meant]).argmin()
+                    stops.append((waypoint, meant[nearest], phrase))
+        return stops

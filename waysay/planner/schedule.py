@@ -56,6 +56,7 @@ def route_of(problem: Problem, course: Course, height_m: float, speed_mps: float
         checked=problem.formula,
         length_m=float(leg_lengths(points_of(turns)).sum()),
         duration_s=duration_s,
+        lap_s=lap_s,
         regions=problem.regions,
         notes=tuple(dict.fromkeys(notes)),
         vehicle=profile.vehicle,

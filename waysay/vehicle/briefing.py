@@ -1,6 +1,10 @@
 """What the operator is told of a route before being asked."""
 
-from waysay.planner import Route
+from collections.abc import Sequence
+
+from waysay._text import duration
+from waysay.landmarks.resolver.selection import describe_place
+from waysay.planner import Route, Task
 from waysay.vehicle.fence import Fence
 from waysay.vehicle.orders import Quest
 
@@ -14,9 +18,11 @@ _ENDINGS = {
 def briefing(route: Route, fence: Fence, *, is_leg: bool = False) -> list[str]:
     """The end of a search's leg is not the end of the flight, so nothing is said of it."""
     name = "Next leg" if is_leg else "Route"
-    lines = [f"{name}: {route.length_m:,.0f} m at {route.speed_mps:g} m/s, about {route.duration_s:,.0f} s."]
-    if route.laps:
-        lines[0] += f" That is with one lap, and it will do {route.laps}."
+    lines = [
+        f"{name}: {route.length_m:,.0f} m at {route.speed_mps:g} m/s, about {duration(route.duration_s)}."
+    ]
+    if route.laps > 1:
+        lines[0] += f" {laps(route)}"
     if route.vehicle == "drone":
         highest_m = max(waypoint.height_m for waypoint in route.waypoints)
         lines.append(f"Up to {highest_m:.0f} m above the ground.")
@@ -27,13 +33,26 @@ def briefing(route: Route, fence: Fence, *, is_leg: bool = False) -> list[str]:
     return lines
 
 
+def laps(route: Route) -> str:
+    """Say how long a whole patrol lasts, after figures that count one lap."""
+    return f"That is with one lap. It will do {route.laps}, in about {duration(route.total_s)}."
+
+
+def beyond_readback(route: Route, task: Task, rules: Sequence[str] = ()) -> list[str]:
+    """Say what a readback leaves out: the standing rules, and which of "any of 6 banks" was chosen."""
+    lines = [f"Standing rule {number}: {rule}" for number, rule in enumerate(rules, 1)]
+    stops = route.stops(task.places)
+    if any(len(task.places[phrase]) > 1 for *_, phrase in stops):
+        lines.append(f"By way of: {'; '.join(describe_place(place) for _, place, _ in stops)}.")
+    return lines
+
+
 def search_briefing(quest: Quest, finish: str | None) -> list[str]:
     """Say what a yes to a search agrees to."""
     search = quest.search
-    minutes, seconds = divmod(round(search.time_limit_s), 60)
     line = (
-        f"It will search for up to {minutes} min {seconds} s, wherever the command, the rules and the fence "
-        "allow. Each leg is planned and checked, and then started without asking. If the link is "
+        f"It will search for up to {duration(search.time_limit_s)}, wherever the command, the rules and the "
+        "fence allow. Each leg is planned and checked, and then started without asking. If the link is "
         "lost, it stops at the end of its leg, unless a failsafe acts."
     )
     if search.profile.flies:

@@ -28,6 +28,7 @@ class Course:
         #: The leg under way, which ends at the point after it.
         self.leg = 0
         self.off_m = 0.0
+        self._route = route
         self._margin_m = profile.margin_m
         self._vectors = np.diff(self.points, axis=0)
         self._lengths_m = np.maximum(np.linalg.norm(self._vectors, axis=1), 1e-9)
@@ -58,6 +59,15 @@ class Course:
 
         agreement[gaps_m > self._margin_m] = -1
         return self._headings[legs[agreement.argmax()]] if agreement.max() >= _SAME_HEADING else heading
+
+    @property
+    def lap(self) -> int:
+        """The number of the lap under way, or last made. It is 0 before the first."""
+        route = self._route
+        if route.loop_from is None or route.loop_from == route.mission_end:
+            return 0
+        legs_in = self.leg - route.loop_from - 1  # the first leg leads to the first waypoint
+        return min(max(1 + legs_in // (route.mission_end - route.loop_from), 0), route.laps)
 
     @property
     def is_covered(self) -> bool:

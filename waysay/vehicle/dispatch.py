@@ -14,7 +14,7 @@ from waysay.profile import Profile
 from waysay.search import Move
 from waysay.vehicle import battery
 from waysay.vehicle.autopilots import Mode
-from waysay.vehicle.briefing import briefing
+from waysay.vehicle.briefing import beyond_readback, briefing
 from waysay.vehicle.flight import Flight, Phase
 from waysay.vehicle.itinerary import mission_items, turning_items
 from waysay.vehicle.landing import hazard_below
@@ -203,7 +203,8 @@ class Dispatcher:
             # A patrol uses up the battery, so there would be nothing left to hold with.
             task = replace(task, finish=None)
             route = self._plan(planner.plan_route, order, task, situation)
-        if progress := self._load(order.readback, order, task, route, situation):
+        notes = beyond_readback(route, task, self.interpreter.rules())
+        if progress := self._load(order.readback, order, task, route, situation, notes=notes):
             self._latest = self._outward = Sortie(order, order.task(), progress)
             self._battery_acted = False
             self.flight.start(progress)

@@ -68,6 +68,7 @@ class Monitor:
     def see(self, fix: Fix) -> Sighting:
         """Take in the next position."""
         point, elapsed_s, leg = self._place(fix), fix.time_s - self._time_s, self.course.leg
+        lap = self.course.lap
         heading = np.array(fix.velocity_mps) / (fix.speed_mps or 1)
         heading = self.course.locate(point, heading, max(elapsed_s, 0) * self.route.speed_mps)
         strayed = self.course.off_m > self.course.corridor_m
@@ -89,6 +90,8 @@ class Monitor:
                 hazard = f"the vehicle has {self._name_breach(letter, 'entered', 'left')}"
             elif letter != self._letter:
                 news += self._progress(letter)
+        if self.course.lap > lap:
+            news.append(f"Lap {self.course.lap} of {self.route.laps}.")
         if eventful and not hazard:
             hazard = self._danger_ahead(ahead[:2])
         return Sighting(tuple(news), hazard or self._straying())
