@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -91,6 +92,25 @@ def test_a_terminal_gets_a_numbered_question(tmp_path):
     assert done.stdout.startswith("Go to Smith Hall West")
     os.close(ours)
     os.close(theirs)
+
+
+def test_a_terminal_is_told_what_it_waits_for_and_keeps_no_trace_of_it(tmp_path):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "waysay", "plan", "--ltl", 'F "Eiffel Tower"']
+    subprocess.run(command, stderr=theirs, timeout=120)
+    written = os.read(ours, 4096).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert "Reading the map...\r" in written and "Planning...\r" in written
+    assert "Planning...\r           \rNothing on this map" in written
+
+
+def test_a_patrol_says_which_place_of_a_kind_it_goes_to_and_how_long_all_its_laps_take(run):
+    done = run("plan", "--ltl", 'G F "pharmacy" & G F "cathedral"')
+    assert re.search(r"^By way of: .*\w \(pharmacy\)", done.stdout, re.MULTILINE)
+    # The default battery gives 24 minutes, and one more lap would not fit.
+    laps, minutes = map(int, re.search(r"It will do (\d+), in about (\d+) min", done.stdout).groups())
+    assert 24 * (1 - 1 / laps) - 1 <= minutes <= 24
 
 
 def test_running_never_imports_torch():

@@ -19,26 +19,29 @@ def tasks(
         "tasks"
     ),
     map_file: options.MapFile = None,
-    count: Annotated[int, Option(min=1, max=10_000, help="How many pairs of routes.")] = 100,
-    landmarks: Annotated[int, Option(min=6, max=30, help="How many landmarks a picture shows.")] = 15,
+    count: Annotated[int, Option(min=1, max=10_000, metavar="N", help="How many pairs of routes.")] = 100,
+    landmarks: Annotated[
+        int, Option(min=6, max=30, metavar="N", help="How many landmarks a picture shows.")
+    ] = 15,
     image_url: Annotated[
         str | None, Option(metavar="URL", help="Where you will host the folder of pictures.")
     ] = None,
     city_name: Annotated[
         str | None, Option("--city", metavar="NAME", help="Default: the map's file name.")
     ] = None,
-    seed: Annotated[int, Option(min=0, help="Another seed gives other landmarks and routes.")] = 0,
+    seed: Annotated[
+        int, Option(min=0, metavar="N", help="Another seed gives other landmarks and routes.")
+    ] = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Sample pairs of routes, and write their pictures, the input CSV and the task page."""
-    from waysay.landmarks import load_map
+    """Write a batch of tasks: pictures, an input CSV and a page."""
     from waysay.trainer.collect.pictures import Pictures
     from waysay.trainer.collect.tasks import PICTURES, make_batch, write_tasks
 
     # The page puts the address into HTML as it stands.
     if image_url is not None and not re.fullmatch(r"https://[^\s\"'<>?#]+", image_url):
         raise BadInput("--image-url must be a folder's https:// address, with no spaces, quotes or query.")
-    city = load_map(map_file)
+    city = options.open_map(map_file)
     name = city_name or city.path.name.lstrip(".").partition(".")[0]
     with output.progress() as bar:
         task = bar.add_task("Choosing routes", total=count)
@@ -64,7 +67,7 @@ def tasks(
 
 @app.command("import")
 def import_(
-    results: Annotated[list[Path], Argument(metavar="FILE...", help="Every results file of one batch.")],
+    results: Annotated[list[Path], Argument(metavar="FILE", help="Every results file of one batch.")],
     tasks_folder: Annotated[
         Path, Option("--tasks", metavar="DIR", help="The folder that `collect tasks` wrote.")
     ] = Path("tasks"),
@@ -81,11 +84,14 @@ def import_(
     if not (tasks_folder / ROUTES).is_file():
         raise BadInput(f"{tasks_folder} has no {ROUTES}. Name the folder of `collect tasks` with --tasks.")
     batch, fates = import_results(results, read_batch(tasks_folder / ROUTES))
-    dropped = ", ".join(f"{number} {fate}" for fate, number in fates.items() if fate != "kept")
+    dropped = ", ".join(f"{number} {fate}" for fate, number in fates.items() if number and fate != "kept")
     if not fates["kept"]:
-        raise BadInput(f"No answer can be kept: {dropped}.")
+        raise BadInput(f"No answer can be kept: {dropped or 'there are none'}.")
     path = write_described(batch, folder)
     if as_json:
         output.say_json({"file": str(path), **fates})
     else:
-        output.say(f"Kept {fates['kept']} of {sum(fates.values())} answers, in {path}. Dropped {dropped}.")
+        kept = (
+            f"Kept {fates['kept']} of {sum(fates.values())} answers for the city “{batch.city}”, in {path}."
+        )
+        output.say(f"{kept} Dropped {dropped}." if dropped else kept)

@@ -77,6 +77,8 @@ def connected(
             )
             link = stack.enter_context(Link(stack.enter_context(built_in).url))
             output.note(f"The built-in vehicle stands at {position}.")
+            if speedup == 1:
+                output.note("It runs in real time. With --sim-speed 10 it runs ten times as fast.")
         else:
             link = stack.enter_context(Link(connect, system=system))
             output.note(f"Waiting for a vehicle on {connect}.")

@@ -14,7 +14,7 @@ from waysay.errors import BadInput, Refusal
 if TYPE_CHECKING:
     from waysay.mission.findings import Findings
 
-Command = Annotated[str | None, Argument(metavar="[COMMAND]", help="What to find, and where it may be.")]
+Command = Annotated[str | None, Argument(metavar="COMMAND", help="What to find, and where it may be.")]
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write the finds and the coverage: .geojson.")
 ]
@@ -55,7 +55,7 @@ def find(
     log_dir: LogFolder = None,
     as_json: options.Json = False,
 ) -> None:
-    """Search for something that is not on the map, such as "the red car near the library"."""
+    """Search for something that is not on the map. For example, "find the red car near the library"."""
     if sim == (connect is not None):
         raise BadInput("Give either --connect URL for a vehicle, or --sim for the built-in one.")
     if connect is not None and frames is None and not hide:

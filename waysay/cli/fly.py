@@ -53,17 +53,16 @@ def fly(
     log_dir: LogFolder = None,
     as_json: options.Json = False,
 ) -> None:
-    """Plan from a vehicle's position, confirm, upload, start and watch. With no command, open a prompt."""
+    """Send a vehicle on a command, and watch that it obeys. With no command, open a prompt."""
     if sim == (connect is not None):
         raise BadInput("Give either --connect URL for a vehicle, or --sim for the built-in one.")
     command = options.either(command, ltl)
     is_spoken = hearing.is_spoken(command, audio, mic)
 
     from waysay.cli.cockpit import Cockpit
-    from waysay.landmarks import load_map
     from waysay.mission import Session
 
-    city = load_map(map_file, terrain=terrain)
+    city = options.open_map(map_file, terrain)
     eyes = seeing.opened(
         sim=sim,
         frames=frames,

@@ -34,7 +34,9 @@ def hear(audio: Path | None, city: "Map", near: "Position | None", model: str | 
     from waysay.speech import Listener, record
 
     try:
-        heard = Listener(city, model=model).hear(audio or record(_until_enter), near=near)
+        recording = audio or record(_until_enter)
+        with output.working("Loading Whisper and transcribing"):
+            heard = Listener(city, model=model).hear(recording, near=near)
     except NotUnderstood as refusal:
         output.report_refusal(refusal.phrase or "", refusal, as_json=as_json)
         raise typer.Exit(refusal.exit_status) from refusal

@@ -8,8 +8,8 @@ import typer
 
 from waysay._files import check_writable
 from waysay._text import printable
-from waysay.cli.options import Json, MapFile, TerrainFile
-from waysay.cli.output import note, say, say_json
+from waysay.cli.options import Json, MapFile, TerrainFile, open_map
+from waysay.cli.output import note, say, say_json, working
 from waysay.errors import Ambiguous, BadInput, Refusal, WaysayError
 from waysay.export.sheet import CREDIT
 
@@ -17,9 +17,7 @@ if TYPE_CHECKING:
     from waysay.landmarks import Map, Place
     from waysay.landmarks.taught import Lesson
 
-app = typer.Typer(
-    help="Download an area, describe a map, look a phrase up, name a spot.", no_args_is_help=True
-)
+app = typer.Typer(help="Download, describe or search a map, or name a spot.", no_args_is_help=True)
 
 # A southern latitude starts with a minus sign, and is not an option.
 _TAKES_POSITIONS = {"ignore_unknown_options": True}
@@ -30,18 +28,21 @@ def get(
     where: Annotated[str, typer.Argument(help='A name, such as "Providence, RI", an address, or LAT,LON.')],
     radius: Annotated[
         float | None,
-        typer.Option(help="Metres each way from the point. By default 1000, or all of a named place."),
+        typer.Option(
+            metavar="METRES", help="Each way from the point. Default: 1000, or all of a named place."
+        ),
     ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="The .osm.pbf file to write.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="The .osm.pbf file to write.")
+    ] = None,
     terrain: Annotated[bool, typer.Option(help="Also download the height of the ground.")] = True,
     refresh: Annotated[bool, typer.Option("--refresh", help="Download again even if cached today.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Download an area from OpenStreetMap, with its terrain and the aerodromes around it."""
+    """Download an area from OpenStreetMap. Its terrain and the aerodromes around it come too."""
     from rich.console import Console
     from rich.text import Text
 
-    from waysay.landmarks import load_map
     from waysay.landmarks.download import elevation, osm, site
     from waysay.landmarks.map import terrain_beside
 
@@ -63,14 +64,14 @@ def get(
                 note(stage)
 
         found = site.find_site(where, radius_m=radius, report=report)
-        osm.download_map(found, path, refresh=refresh, report=report)
+        osm.downopen_map(found, path, refresh=refresh, report=report)
         if terrain:
             try:
                 elevation.download_terrain(found, terrain_beside(path), report=report)
             except WaysayError as error:
                 raise BadInput(f"Saved {path}, but with no terrain. {error}") from error
     credits = [CREDIT, *([f"Terrain {elevation.CREDIT}"] if terrain else [])]
-    _describe(load_map(path), as_json=as_json, site=found.name, credit=". ".join(credits))
+    _describe(open_map(path), as_json=as_json, site=found.name, credit=". ".join(credits))
 
 
 @app.command()
@@ -80,29 +81,27 @@ def info(
     terrain: TerrainFile = None,
     as_json: Json = False,
 ) -> None:
-    """Say what a map covers, how old it is and how much of it has heights."""
-    from waysay.landmarks import load_map
-
-    _describe(load_map(file or map_file, terrain=terrain), as_json=as_json)
+    """Say a map's area, age and share of buildings with heights."""
+    _describe(open_map(file or map_file, terrain), as_json=as_json)
 
 
 @app.command()
 def find(
     phrase: Annotated[list[str], typer.Argument(help='What to look for, such as "the medicine store".')],
     map_file: MapFile = None,
-    limit: Annotated[int, typer.Option(min=1, help="How many places to list.")] = 5,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many places to list.")] = 5,
     as_json: Json = False,
 ) -> None:
-    """List the places most like a phrase, and mark those that it would mean in a command."""
-    from waysay.landmarks import load_map
+    """List the places most like a phrase. Those that it would mean in a command are starred."""
     from waysay.landmarks.resolver import Resolver
     from waysay.landmarks.resolver.selection import describe_place
 
-    city, text = load_map(map_file), " ".join(phrase)
-    resolver = Resolver(city)
+    city, text = open_map(map_file), " ".join(phrase)
     meant: set[Place] = set()
     try:
-        resolution = resolver.resolve(text)
+        with working("Finding the places"):
+            resolver = Resolver(city)
+            resolution = resolver.resolve(text)
         meant = {match.place for match in resolution.matches}
         status, message = "ok", f"In a command, this means {resolution.description}."
     except Refusal as refusal:
@@ -119,6 +118,8 @@ def find(
         f"{row['description']}  {row['id']}"
         for row in rows
     ]
+    if unlisted := len(meant.difference(match.place for match in matches)):
+        lines.append(f"* and {unlisted} more. A higher --limit lists them.")
     result = {"status": status, "phrase": text, "message": message, "matches": rows}
     _print(result, [message, *lines], as_json=as_json)
     if status == "not_found":
@@ -138,17 +139,17 @@ def teach(
     as_json: Json = False,
 ) -> None:
     """Name a spot or an area, or give a place another name. Taught names win over the map's."""
-    from waysay.landmarks import load_map, taught
+    from waysay.landmarks import taught
 
     if unknown := [word for word in (name, *where) if word.startswith("--")]:
         raise BadInput(f"No such option: {unknown[0]}.")
     text = " ".join(where)
     if (outline := taught.read_outline(text)) is not None:
-        if map_file is not None and not taught.lies_on(outline, load_map(map_file)):
+        if map_file is not None and not taught.lies_on(outline, open_map(map_file)):
             raise BadInput(f"That is not on {map_file}. Check that the latitude comes before the longitude.")
         lesson = taught.teach(name, outline)
     else:
-        city = load_map(map_file)
+        city = open_map(map_file)
         lesson = taught.teach_alias(name, _one_place(text, city), city)
     _acknowledge("Taught", lesson, as_json=as_json)
 
@@ -206,5 +207,4 @@ def _print(result: dict[str, Any], lines: list[str], *, as_json: bool) -> None:
     if as_json:
         say_json(result)
     else:
-        for line in lines:
-            say(line)
+        say(*lines)

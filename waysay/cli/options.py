@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from waysay.cli.output import ask
+from waysay.cli.output import ask, working
 from waysay.errors import BadInput
 
 if TYPE_CHECKING:
+    from waysay.landmarks import Map
     from waysay.mission import Session
 
 Command = Annotated[
-    str | None, Argument(metavar="[COMMAND]", help="What to do. If left out, one a line from standard input.")
+    str | None, Argument(metavar="COMMAND", help="What to do. If left out, one a line from standard input.")
 ]
 Ltl = Annotated[
     str | None, Option("--ltl", metavar="FORMULA", help="A formula to use in place of a command.")
@@ -54,6 +55,14 @@ def either(command: str | None, ltl: str | None) -> str | None:
     return command if ltl is None else ltl
 
 
+def open_map(map_file: Path | None, terrain: Path | None = None) -> "Map":
+    """Load a map, which takes seconds the first time that a city is read."""
+    with working("Reading the map"):
+        from waysay.landmarks import load_map
+
+        return load_map(map_file, terrain=terrain)
+
+
 def open_session(
     map_file: Path | None,
     *,
@@ -66,12 +75,13 @@ def open_session(
     asking: bool = True,
 ) -> "Session":
     """Load what the options name."""
-    from waysay.landmarks import load_map
+    city = open_map(map_file, terrain)
+
     from waysay.mission import Session
     from waysay.profile import load_profile
 
     return Session(
-        load_map(map_file, terrain=terrain),
+        city,
         profile=load_profile(profile, vehicle=vehicle),
         zones=zones or (),
         model=model,

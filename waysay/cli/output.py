@@ -1,8 +1,11 @@
 """Talking to the terminal. Results go to stdout; progress, questions and warnings go to stderr."""
 
 import json
+import os
+import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from waysay._text import without_controls
@@ -11,24 +14,55 @@ from waysay.errors import Ambiguous, Refusal
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from waysay.mission import Grounding, Plan
 
-_MOST_NAMES = 5
+class _Status:
+    """A line that the next one replaces. Rich's spinner would fight a download's bar, or a question."""
+
+    def __init__(self) -> None:
+        self._width = 0
+
+    def show(self, text: str) -> None:
+        text = without_controls(text)[: shutil.get_terminal_size().columns - 1]
+        print(text.ljust(self._width), end="\r", file=sys.stderr, flush=True)
+        self._width = len(text)
+
+    def clear(self) -> None:
+        if self._width:
+            self.show("")
 
 
-def say(text: str) -> None:
-    """Print a line of the result."""
-    print(without_controls(text), flush=True)
+_status = _Status()
 
 
-def note(text: str) -> None:
-    """Print a line that is not part of the result."""
-    print(without_controls(text), file=sys.stderr, flush=True)
+def say(*lines: str) -> None:
+    """Print lines of the result."""
+    _status.clear()
+    for line in lines:
+        print(without_controls(line), flush=True)
+
+
+def note(*lines: str) -> None:
+    """Print lines that are not part of the result."""
+    _status.clear()
+    for line in lines:
+        print(without_controls(line), file=sys.stderr, flush=True)
 
 
 def say_json(result: Any) -> None:
     """Print one line of JSON."""
+    _status.clear()
     print(json.dumps(result), flush=True)
+
+
+@contextmanager
+def working(doing: str) -> Iterator[None]:
+    """Show someone at a terminal what is being waited for, and leave no trace of it."""
+    if sys.stderr.isatty():
+        _status.show(f"{doing}...")
+    try:
+        yield
+    finally:
+        _status.clear()
 
 
 def progress() -> "Progress":
@@ -37,25 +71,27 @@ def progress() -> "Progress":
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
     label = TextColumn("{task.description}", markup=False)
-    return Progress(
-        label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), console=Console(stderr=True)
-    )
+    time = TimeRemainingColumn(elapsed_when_finished=True)
+    return Progress(label, BarColumn(), MofNCompleteColumn(), time, console=Console(stderr=True))
 
 
 def losses(bar: "Progress", steps: int) -> Callable[[int, float, float], None]:
     """Return a function that shows each training step and its two losses."""
-    task = bar.add_task("Training", total=steps, visible=False)
-    return lambda step, tagging, translating: bar.update(
-        task, completed=step, description=f"Loss {tagging:5.2f} + {translating:5.2f}", visible=True
-    )
+    # Under torchrun, only the first process reports.
+    task = bar.add_task("Loading the model", total=steps, visible=os.environ.get("RANK", "0") == "0")
+
+    def show(step: int, tagging: float, translating: float) -> None:
+        saving = ", saving the model" if step == steps else ""
+        bar.update(task, completed=step, description=f"Loss {tagging:5.2f} + {translating:5.2f}{saving}")
+
+    return show
 
 
 def ask(question: Ambiguous) -> int | None:
     """Put a numbered question, if someone is at the terminal, and return the index of the answer."""
     if not (sys.stdin.isatty() and sys.stderr.isatty() and question.candidates):
         return None
-    for line in choices(question):
-        note(line)
+    note(*choices(question))
     numbers = [str(number + 1) for number in range(len(question.candidates))]
     while True:
         print("Number, or Enter for none: ", end="", file=sys.stderr, flush=True)
@@ -77,30 +113,3 @@ def report_refusal(command: str, refusal: Refusal, *, as_json: bool) -> None:
         say_json(refusal.to_json(command))
     else:
         note(str(refusal))
-
-
-def show_grounding(grounding: "Grounding") -> None:
-    """Print the readback, the formula and each phrase's places."""
-    say(grounding.readback)
-    say(f"Formula: {grounding.formula}")
-    for phrase, places in grounding.places.items():
-        names = [f"{place.name} [{place.id}]".strip() for place in places[:_MOST_NAMES]]
-        more = [f"and {len(places) - _MOST_NAMES} more"] if len(places) > _MOST_NAMES else []
-        say(f"  {phrase}: {', '.join(names + more)}")
-
-
-def show_plan(plan: "Plan") -> None:
-    """Print what was understood and the route's length and time, with the planner's notes on stderr."""
-    route = plan.route
-    show_grounding(plan.grounding)
-    minutes, seconds = divmod(round(route.duration_s), 60)
-    parts = [f"{route.length_m:,.0f} m", f"{minutes} min {seconds} s"]
-    if plan.profile.flies:
-        parts.append(f"{max(waypoint.height_m for waypoint in route.waypoints):.0f} m above the ground")
-    if route.loop_from is not None:
-        parts.append(f"counting one lap of {route.laps}")
-    if route.home_from is not None:
-        parts.append("with the way home")
-    say(f"Route: {', '.join(parts)}.")
-    for line in route.notes:
-        note(line)

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from waysay.cli import hearing, options, output
+from waysay.cli import hearing, options, output, plan_text
 from waysay.errors import BadInput, Refusal
 from waysay.logic import parse
 
@@ -47,7 +47,7 @@ def ground(
     encoder: options.Encoder = None,
     as_json: options.Json = False,
 ) -> None:
-    """Turn a command into LTL, and find the places that each phrase means on the map."""
+    """Turn a command into LTL, and find its places on the map."""
     command = options.either(command, ltl)
     is_spoken = hearing.is_spoken(command, audio, mic)
     session = options.open_session(
@@ -58,8 +58,12 @@ def ground(
         command = hearing.hear(audio, session.city, near, speech_model, as_json)
 
     def run(text: str) -> None:
-        grounding = session.ground(text if ltl is None else parse(text), start=start)
-        output.say_json(grounding.to_json()) if as_json else output.show_grounding(grounding)
+        with output.working("Finding the places"):
+            grounding = session.ground(text if ltl is None else parse(text), start=start)
+        if as_json:
+            output.say_json(grounding.to_json())
+        else:
+            output.say(*plan_text.of_grounding(grounding))
 
     _each(command, run, as_json)
 
@@ -120,14 +124,19 @@ def plan(
             raise BadInput("-o takes one command, and standard input holds several.")
 
     def run(text: str) -> None:
-        result = session.plan(
-            text if ltl is None else parse(text), start=start, altitude_m=altitude, finish=finish
-        )
+        with output.working("Planning"):
+            result = session.plan(
+                text if ltl is None else parse(text), start=start, altitude_m=altitude, finish=finish
+            )
         for path in paths:
-            result.save(path, flat_ground=flat_ground)
-        output.say_json(result.to_json()) if as_json else output.show_plan(result)
-        for path in paths:
-            output.note(f"Wrote {path}")
+            with output.working(f"Writing {path.name}"):
+                result.save(path, flat_ground=flat_ground)
+        if as_json:
+            output.say_json(result.to_json())
+        else:
+            output.say(*plan_text.of_plan(result))
+            output.note(*result.route.notes)
+        output.note(*(f"Wrote {path}" for path in paths))
 
     _each(command, run, as_json)
 

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from waysay._extras import how_to_install
 from waysay._files import check_writable, write_text
 from waysay.cli import hearing, options, output, trajectories
 from waysay.errors import BadInput
@@ -15,7 +16,7 @@ from waysay.logic import spot
 
 def evaluate(
     corpora: Annotated[
-        list[Path] | None, Argument(metavar="[FILE...]", help="Labelled commands: CSV or JSON Lines.")
+        list[Path] | None, Argument(metavar="FILE", help="Labelled commands: CSV or JSON Lines.")
     ] = None,
     dataset: trajectories.Folder = None,
     maps: Annotated[
@@ -55,7 +56,7 @@ def evaluate(
     encoder: options.Encoder = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score the model, or another system's answers, on labelled commands or on trajectories."""
+    """Score a model on labelled commands or on trajectories. Another system's answers will do too."""
     if dataset:
         others = (corpora, maps, map_file, split, answers, published, spoken, planning, report, encoder)
         if any(others) or speech_model or not rescoring:
@@ -74,7 +75,8 @@ def evaluate(
         check_writable(report)
     if not spot.available():
         output.note(
-            "Spot is not installed, so a formula counts as right only if it has the label's own clauses."
+            "Spot is not installed, so a formula counts as right only if it has the label's own clauses. "
+            f"On x86-64 Linux: {how_to_install('spot')}."
         )
     summaries = []
     for path in corpora:

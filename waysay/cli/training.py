@@ -20,7 +20,7 @@ def train(
         Path, Option("--output", "-o", metavar="DIR", help="Where the model goes, or is resumed.")
     ],
     corpora: Annotated[
-        list[Path] | None, Argument(metavar="[FILE...]", help="Commands and formulas: CSV or JSON Lines.")
+        list[Path] | None, Argument(metavar="FILE", help="Commands and formulas: CSV or JSON Lines.")
     ] = None,
     dataset: trajectories.Folder = None,
     held_out: Annotated[
@@ -41,21 +41,27 @@ def train(
         list[Path] | None,
         Option("--map", metavar="FILE", help="A map to draw place names from. May be repeated."),
     ] = None,
-    steps: Annotated[int, Option(min=1, help="Each takes about a second on one core.")] = 300,
+    steps: Annotated[int, Option(min=1, metavar="N", help="Each takes about a second on one core.")] = 300,
     generated: Annotated[
         float | None,
         Option(
             min=0,
             max=1,
+            metavar="SHARE",
             help="The generator's share. Default: 0.85; with trajectories 0.5, or 0 from a bare encoder.",
         ),
     ] = None,
     learning_rate: Annotated[
-        float | None, Option(min=0, help="Default: 2e-4 from an encoder, else 5e-5.")
+        float | None, Option(min=0, metavar="RATE", help="Default: 2e-4 from an encoder, else 5e-5.")
     ] = None,
-    seed: Annotated[int, Option(min=0, max=2**32)] = 0,
+    seed: Annotated[
+        int, Option(min=0, max=2**32, metavar="N", help="The same seed gives the same model.")
+    ] = 0,
 ) -> None:
-    """Train the copy model. Run it again to resume; run it under torchrun for several processes."""
+    """Train a model on your own commands, or on trajectories.
+
+    Run it again to resume; run it under torchrun for several processes.
+    """
     from waysay.landmarks import load_map
     from waysay.nl2ltl.model import SHIPPED
     from waysay.trainer.generator.phrases import Phrases
@@ -65,7 +71,9 @@ def train(
     if held_out and not dataset:
         raise BadInput("--hold-out goes with --trajectories. In a file, use the column split.")
     drafts = _drafts(corpora or [])
-    training = require("waysay.trainer.training", "train")
+    cities = trajectories.to_train_on(dataset, held_out or []) if dataset else []
+    with output.working("Loading torch"):
+        training = require("waysay.trainer.training", "train")
     phrases = Phrases(map(load_map, maps) if maps else [load_map()])
     start = start or str(SHIPPED)
     is_trained = (Path(start) / "model.json").exists()
@@ -73,7 +81,7 @@ def train(
         generated = 0.85 if not dataset else 0.5 if is_trained else 0.0
     recipe = training.Recipe(start, steps, seed, generated, learning_rate or (5e-5 if is_trained else 2e-4))
     if dataset:
-        wrote = trajectories.train(dataset, held_out or [], recipe, phrases, folder)
+        wrote = trajectories.train(dataset, cities, recipe, phrases, folder)
     else:
         with output.progress() as bar:
             wrote = training.train(recipe, drafts, phrases, folder, output.losses(bar, steps))
@@ -100,5 +108,5 @@ def _drafts(corpora: list[Path]) -> "list[Draft]":
             raise BadInput(
                 f"{path} has no row that can be trained on. Test and development rows are never used."
             )
-        output.note(f"{path}: training on {len(cases) - skipped} commands of {len(cases)}.")
+        output.note(f"{path}: training on {len(cases) - skipped} of its {len(cases)} commands.")
     return drafts

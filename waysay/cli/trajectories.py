@@ -12,6 +12,7 @@ from waysay.errors import BadInput
 if TYPE_CHECKING:
     from waysay.trainer.generator.phrases import Phrases
     from waysay.trainer.training import Recipe
+    from waysay.trainer.trajectories.dataset import City
 
 Folder = Annotated[
     Path | None,
@@ -21,10 +22,8 @@ Folder = Annotated[
 ]
 
 
-def train(dataset: Path, held_out: Sequence[str], recipe: "Recipe", phrases: "Phrases", folder: Path) -> bool:
-    """Search, train and infer. Return whether this process wrote the model."""
-    from waysay.trainer.trajectories import learning
-    from waysay.trainer.trajectories.candidates import search
+def to_train_on(dataset: Path, held_out: Sequence[str]) -> "list[City]":
+    """Return a dataset's cities, less those that are held out."""
     from waysay.trainer.trajectories.dataset import pick, read_cities
 
     cities = read_cities(dataset)
@@ -33,6 +32,16 @@ def train(dataset: Path, held_out: Sequence[str], recipe: "Recipe", phrases: "Ph
     if not cities:
         raise BadInput(f"Every city in {dataset} is held out, so there is nothing to train on.")
     output.note(f"Held out: {', '.join(dict.fromkeys(unseen)) or 'no city. Name one with --hold-out'}.")
+    return cities
+
+
+def train(
+    dataset: Path, cities: "Sequence[City]", recipe: "Recipe", phrases: "Phrases", folder: Path
+) -> bool:
+    """Search, train and infer. Return whether this process wrote the model."""
+    from waysay.trainer.trajectories import learning
+    from waysay.trainer.trajectories.candidates import search
+
     with output.progress() as bar:
         puzzles = {
             city.name: list(filter(None, map(search, bar.track(city.trajectories, description=city.name))))
