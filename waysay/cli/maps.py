@@ -64,7 +64,7 @@ def get(
                 note(stage)
 
         found = site.find_site(where, radius_m=radius, report=report)
-        osm.downopen_map(found, path, refresh=refresh, report=report)
+        osm.download_map(found, path, refresh=refresh, report=report)
         if terrain:
             try:
                 elevation.download_terrain(found, terrain_beside(path), report=report)
