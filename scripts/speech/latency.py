@@ -4,22 +4,23 @@ python scripts/speech/latency.py --maps MAPS --work FOLDER
 """
 
 import argparse
+import gc
 import statistics
 import time
 from pathlib import Path
 
 import transformers
 from study import open_site
-from voices import recording
+from voices import VOICES, casting, recording
 
+from waysay.errors import Refusal
 from waysay.speech import Listener
 from waysay.speech.audio import RATE_HZ, read_audio
 from waysay.speech.whisper import DEFAULT_MODEL
 
 #: The map with the most names.
 MAP = "vancouver"
-COMMAND = "Fly to the False Creek Community Centre, but keep away from the Waterfall Building."
-RUNS = 2
+COMMAND = "Fly to Oyama Sausage, but keep away from the Waterfall Building."
 
 
 def main() -> None:
@@ -30,26 +31,28 @@ def main() -> None:
     options = parser.parse_args()
 
     session, start = open_site(options.maps, MAP)
-    audio = recording(COMMAND, "en_US-john-medium", "quiet", options.work / "audio")
     listener = Listener(session.city, model=options.speech_model)
     listener.load()
     session.plan("go to Net Loft", start=start)
-    hearing_s, planning_s = [], []
-    for _ in range(RUNS):
-        began = time.process_time()
-        words = listener.hear(audio, near=start)
-        hearing_s.append(time.process_time() - began)
-        session.plan(words, start=start)
-        planning_s.append(time.process_time() - began - hearing_s[-1])
-
-    samples = read_audio(audio)
     stock = transformers.pipeline("automatic-speech-recognition", options.speech_model)
+    gc.freeze()  # as the console does, so that no collection walks through the libraries
+    totals_s = []
+    for voice, noise in map(casting, range(len(VOICES))):
+        audio = recording(COMMAND, voice, noise, options.work / "audio")
+        began = time.process_time()
+        try:
+            outcome = listener.hear(audio, near=start)
+            session.plan(outcome, start=start)
+        except Refusal as refusal:
+            outcome = str(refusal)
+        totals_s.append(time.process_time() - began)
+        samples = read_audio(audio)
+        print(f"{voice}, {noise}, {len(samples) / RATE_HZ:.1f} s: {totals_s[-1]:.2f} s of CPU. {outcome}")
+
     began = time.process_time()
-    stock(samples, generate_kwargs={"language": "en", "num_beams": 1})
-    stock_s, ours_s = time.process_time() - began, statistics.median(hearing_s)
-    print(f"{len(samples) / RATE_HZ:.1f} s of audio: {words}")
-    print(f"CPU time to hear {ours_s:.2f} s, and to plan {planning_s[0]:.2f} s the first time")
-    print(f"The transformers pipeline, greedy, takes {stock_s:.2f} s: {stock_s / ours_s:.1f} times as long")
+    stock(samples, generate_kwargs={"num_beams": 1})
+    stock_s, ours_s = time.process_time() - began, statistics.median(totals_s)
+    print(f"Median {ours_s:.2f} s. The stock pipeline takes {stock_s / ours_s:.1f} times as long.")
 
 
 if __name__ == "__main__":

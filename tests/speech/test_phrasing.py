@@ -1,10 +1,11 @@
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from waysay.landmarks import Position
-from waysay.speech.beam import Transcript
+from waysay.speech.beam import Transcript, search
 from waysay.speech.lexicon import Lexicon, words_of
 from waysay.speech.names import Names
 from waysay.speech.phrasing import KIND, NAME, NUMBER, UNKNOWN, Phrasing
@@ -73,6 +74,8 @@ def test_no_number_is_likelier_than_another(phrasing):
     [
         ("go to Pod and a bank", "go to Pod, not a bank", 4, True),
         ("go to Pod and a bank", "go to Pod, not a bank", 9, False),
+        ("go to Pod", "go to Pod, but avoid Zorblat", 20, True),
+        ("go to Pod", "avoid Zorblat and go to Pod", 20, True),
         ("go to Pod and a bank", "go to Pod, then a bank", 1, True),
         ("go to Pod, then a bank", "go to Pod and a bank", 1, False),
         ("go to Pod at 50 metres", "go to Pod at 15 metres", 1, True),
@@ -85,3 +88,36 @@ def test_no_number_is_likelier_than_another(phrasing):
 def test_a_close_rival_is_serious_if_it_asks_for_more(phrasing, best, rival, behind, is_serious):
     transcripts = [Transcript(best), Transcript(rival, fit=-behind)]
     assert serious_rival(transcripts, phrasing) == (transcripts[1] if is_serious else None)
+
+
+def scripted(chances):
+    """Return a decoder whose tokens are words, given the chance of what follows each start. "" is the end."""
+    words = sorted({word for after in chances.values() for word in after} - {""})
+    words += [f"junk{n}" for n in range(30)] + [""]
+
+    def text(tokens):
+        return " ".join(words[token] for token in tokens)
+
+    def following(starts, guess):
+        return [np.log([chances.get(text(start), {}).get(word, 1e-12) for word in words]) for start in starts]
+
+    return SimpleNamespace(whisper=SimpleNamespace(end=len(words) - 1, text=text), following=following)
+
+
+@pytest.mark.parametrize(("chance", "heard"), [(0.3, "visit Pod avoiding Zorblatquex"), (0.001, "visit Pod")])
+def test_a_likely_avoidance_outlasts_the_cost_of_a_name_that_the_map_lacks(phrasing, chance, heard):
+    decoder = scripted(
+        {
+            "": {"visit": 1},
+            "visit": {"Pod": 1},
+            "visit Pod": {"": 1 - chance, "avoiding": chance},
+            "visit Pod avoiding": {"Zorblatquex": 0.01},
+            "visit Pod avoiding Zorblatquex": {"": 1},
+        }
+    )
+    assert search(decoder, phrasing, 10, bool)[0].text == heard
+
+
+def test_a_run_of_dots_does_not_beat_words(phrasing):
+    decoder = scripted({"": {".": 0.9, "Pod": 1e-4}, ".": {".": 1}, ". .": {"": 1}, "Pod": {"": 1}})
+    assert search(decoder, phrasing, 10, bool)[0].text == "Pod"

@@ -22,6 +22,9 @@ _WIDTH, _MOST_BRANCHES = 5, 30
 _MARGIN = 7.0
 #: The same for the end token. It takes Whisper's own word to end a command, whose rest may be an "avoid".
 _END_MARGIN = 2.0
+#: An ending is given up if this many more letters cost no more than this.
+_MORE_LETTERS, _MORE_MARGIN = 5, 3.0
+_LONGEST_GUESS = 20
 
 
 @dataclass(frozen=True)
@@ -50,38 +53,46 @@ def search(
 
     `guesses` are runs of tokens that are likely to come up, the first from the start. They only save time.
     """
-    whisper, beam, ended = decoder.whisper, [Transcript()], list[Transcript]()
+    whisper, beam, ended, least_length = decoder.whisper, [Transcript()], list[Transcript](), 0
     for _ in range(most_tokens):
         rows = decoder.following([each.tokens for each in beam], _guess(beam[0].tokens, guesses))
-        steps = [
-            (each, token, float(row[token]))
-            for each, row in zip(beam, rows, strict=True)
-            for token in _branches(row)
-        ]
-        going: list[Transcript] = []
-        for start, token, fit in sorted(steps, key=lambda step: -step[0].score - step[2]):
-            least = max((each.score for each in [*going[:1], *ended[:1]]), default=-math.inf) - _MARGIN
-            if token == whisper.end:
-                if is_whole(start.text):
-                    whole = transcript(start.tokens, start.fit + fit, True, whisper, phrasing)
-                    ended = ranked([*ended, whole])
-                continue
-            if len(going) == _WIDTH:
-                least = max(least, going[-1].score)
-            # The phrasing can only take away, and is too slow to ask about every token.
-            at_best, tokens = (
-                start.score + fit + _LETTER_REWARD * len(whisper.text([token])),
-                (*start.tokens, token),
-            )
-            if at_best >= least and not _stalls(tokens, whisper):
-                going = ranked([*going, transcript(tokens, start.fit + fit, False, whisper, phrasing)])[
-                    :_WIDTH
-                ]
-        least = max((each.score for each in [*going[:1], *ended[:1]]), default=0) - _MARGIN
-        if not (going := [each for each in going if each.score >= least]):
+        for each, row in zip(beam, rows, strict=True):
+            if row[-1] >= row.max() - _END_MARGIN and len(each.text) >= least_length and is_whole(each.text):
+                whole = transcript(each.tokens, each.fit + float(row[-1]), True, whisper, phrasing)
+                ended = ranked([*ended, whole])
+        going = _longer(beam, rows, ended[0].score if ended else -math.inf, whisper, phrasing)
+        if not going:
             break
         beam = going
+        if ended and any(_outruns(each, ended[0]) for each in beam):
+            least_length, ended = len(ended[0].text) + _MORE_LETTERS, []
     return ended or beam[:1]
+
+
+def _longer(
+    beam: list[Transcript], rows: list[np.ndarray], to_beat: float, whisper: "Whisper", phrasing: Phrasing
+) -> list[Transcript]:
+    """Return the best ways to add one token, of those that stay near each other and a score `to_beat`."""
+    steps = [
+        (each.score + row[token], (*each.tokens, token), each.fit + float(row[token]))
+        for each, row in zip(beam, rows, strict=True)
+        for token in np.argpartition(row[:-1], -_MOST_BRANCHES)[-_MOST_BRANCHES:].tolist()
+    ]
+    best: list[Transcript] = []
+    for score, tokens, fit in sorted(steps, reverse=True):
+        least = max(to_beat - _MARGIN, best[-1].score if len(best) == _WIDTH else -math.inf)
+        # The phrasing can only take away, and is too slow to ask about every token.
+        if score + _LETTER_REWARD * len(whisper.text(tokens[-1:])) >= least and not _stalls(tokens, whisper):
+            best = ranked([*best, transcript(tokens, fit, False, whisper, phrasing)])[:_WIDTH]
+            to_beat = max(to_beat, best[0].score)
+    return [each for each in best if each.score >= to_beat - _MARGIN]
+
+
+def _outruns(going: Transcript, ended: Transcript) -> bool:
+    """Tell whether Whisper hears more after an ending. An unknown name could yet cost it the lead."""
+    letters, before = ("".join(words_of(each.text)) for each in (going, ended))
+    is_longer = letters.startswith(before) and len(letters) >= len(before) + _MORE_LETTERS
+    return is_longer and going.fit > ended.fit - _MORE_MARGIN
 
 
 def ranked(transcripts: Iterable[Transcript]) -> list[Transcript]:
@@ -95,15 +106,9 @@ def ranked(transcripts: Iterable[Transcript]) -> list[Transcript]:
 def _guess(tokens: "Tokens", guesses: Sequence["Tokens"]) -> "Tokens":
     """Go on from some tokens as the first guess does that has the last of them."""
     if not tokens:
-        return guesses[0] if guesses else ()
+        return guesses[0][:_LONGEST_GUESS] if guesses else ()
     rests = (guess[guess.index(tokens[-1]) + 1 :] for guess in guesses if tokens[-1] in guess)
-    return tokens + next(rests, ())
-
-
-def _branches(row: np.ndarray) -> list[int]:
-    """Return the tokens worth trying. The row's last is the end token."""
-    likeliest = np.argpartition(row[:-1], -_MOST_BRANCHES)[-_MOST_BRANCHES:].tolist()
-    return [*likeliest, len(row) - 1] if row[-1] >= row.max() - _END_MARGIN else likeliest
+    return tokens + next(rests, ())[:_LONGEST_GUESS]
 
 
 def transcript(

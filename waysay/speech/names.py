@@ -69,8 +69,9 @@ class Names:
         spelt = process.cdist(letters, self._letters, scorer=fuzz.ratio)
         likeness = (spelt + process.cdist(list(map(_sound, letters)), self._sounds, scorer=fuzz.ratio)) / 200
         likeness += _RARE_PENALTY * np.log(self._weights) - _SHORT_PENALTY / np.strings.str_len(self._letters)
-        # No name is taken from further down than this for any run.
-        rows = np.unique(np.argsort(-likeness, axis=1)[:, :_MOST_ALIKE])
+        # Only the few best for each run can be chosen.
+        most = min(_MOST_ALIKE, len(self._letters))
+        rows = np.unique(np.argpartition(likeness, -most)[:, -most:])
         likeness, names = likeness[:, rows], np.array([self.by_letters[self._letters[row]] for row in rows])
         costs, lengths, chosen = _SURE_PENALTY * (1 - np.array(doubts)), np.array(list(map(len, words))), []
         for _ in range(_MOST_ALIKE):

@@ -18,8 +18,8 @@ from tokenizers import Tokenizer
 from waysay.speech.audio import MOST_SECONDS, RATE_HZ
 from waysay.speech.quantising import quantise
 
-#: Half of the decoder's 448 positions may be prompt.
-_MOST_PROMPT_TOKENS = 220
+#: The decoder has 448 positions, most of which are left for the transcript.
+_MOST_PROMPT_TOKENS = 200
 _SAMPLES_PER_STATE = 320
 #: Whisper was trained on a window that silence fills out to 30 s, and mishears without it. After the first
 #: few states of that silence, one stands for many, which is as accurate and several times quicker.

@@ -51,10 +51,14 @@ def serious_rival(transcripts: Sequence[Transcript], phrasing: Phrasing) -> Tran
     One that only lacks something is no danger: a route to "a, then b" also visits "a and b".
     """
     best, *rivals = transcripts
-    said = _gist(best.text, phrasing)
+    letters, said = "".join(words_of(best.text)), _gist(best.text, phrasing)
     for rival in rivals:
         extras = _gist(rival.text, phrasing) - said
-        if any(best.score - rival.score < _MARGINS.get(sense, _MARGIN) for sense, _ in extras):
+        behind = best.score - rival.score
+        # A name that the map lacks costs so much that the best could be the same command without its "avoid".
+        if ("forbid", "") in extras and letters in "".join(words_of(rival.text)):
+            behind = 0
+        if any(behind < _MARGINS.get(sense, _MARGIN) for sense, _ in extras):
             return rival
     return None
 
