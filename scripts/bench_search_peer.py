@@ -1,7 +1,7 @@
 """Waysay's POMCP beside pomdp-py's, in pomdp-py's own multi-object search.
 
     pip install pomdp-py pygame opencv-python-headless
-    python -m scripts.bench_search_peer [--count 100] [--budget-ms 100]
+    python -m scripts.bench_search_peer [--count 100] [--budget-ms 50]
 
 The worlds, the sensor, the rewards and the peer's settings are those of its example: 10 by 10 squares with 10
 obstacles, here with one to five objects. Both planners are timed by the process's CPU clock.
@@ -12,6 +12,7 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import count as forever
 from itertools import product, takewhile
@@ -126,7 +127,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--budget-ms", type=float, default=100)
+    parser.add_argument("--budget-ms", type=float, default=50)
     options = parser.parse_args()
     budget_ms, results = options.budget_ms, defaultdict(list)
     searchers = [
@@ -134,10 +135,15 @@ def main() -> None:
         ("Waysay", ours, budget_ms),
         ("Waysay", ours, budget_ms / 2),
     ]
-    for seed in range(options.first_seed, options.first_seed + options.count):
-        for name, searcher, ms in searchers:
-            results[f"{name}, {ms:g} ms"].append(play(seed, partial(searcher, ms / 1000)))
+    with suppress(KeyboardInterrupt):
+        for seed in range(options.first_seed, options.first_seed + options.count):
+            played = {
+                f"{name}, {ms:g} ms": play(seed, partial(one, ms / 1000)) for name, one, ms in searchers
+            }
+            for name, row in played.items():
+                results[name].append(row)
     peer = np.array(next(iter(results.values())), dtype=float)
+    print(f"{len(peer)} episodes")
     print("| | Reward | Discounted | Paid by object | Found, % | CPU, ms | The three, less the peer's |")
     for name, rows in results.items():
         columns = np.array(rows, dtype=float).T
