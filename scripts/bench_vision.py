@@ -28,7 +28,7 @@ PHOTOGRAPHS = [
     (data.grass(), set()),
 ]
 NOWHERE = {"car", "dog", "boat", "tent", "blue motorcycle", "green cat", "blue cup", "person in yellow"}
-WIDTHS_PX, GROUND_PX = (16, 24, 32, 48, 64, 96, 128), (1024, 768)
+WIDTHS_PX, GROUND_PX = (64, 85, 128, 170, 256), (1024, 768)
 
 
 def on_photographs(detector: Detector) -> None:
@@ -51,17 +51,14 @@ def on_photographs(detector: Detector) -> None:
 
 
 def by_size(detector: Detector) -> None:
+    """One to a frame, because OWL-ViT is far surer of a small thing that has a larger one beside it."""
     motorcycle = Image.fromarray(data.stereo_motorcycle()[0]).crop((100, 55, 705, 465))
-    ground = Image.fromarray(np.tile(data.gravel(), (3, 4))).convert("RGB").resize(GROUND_PX)
-    centres = {}
-    for index, width in enumerate(WIDTHS_PX):
-        x, y = 60 + index % 4 * 250, 150 + index // 4 * 330
-        ground.paste(motorcycle.resize((width, width * 2 // 3)), (x, y))
-        centres[width] = x + width / 2, y + width / 3
-    boxes = detector.detect(ground, "motorcycle")
-    for width, (x, y) in centres.items():
+    for width in WIDTHS_PX:
+        ground = Image.fromarray(np.tile(data.gravel(), (3, 4))).convert("RGB").resize(GROUND_PX)
+        ground.paste(motorcycle.resize((width, width * 2 // 3)), (300, 400))
+        x, y, boxes = 300 + width / 2, 400 + width / 3, detector.detect(ground, "red motorcycle")
         scores = [box.confidence for box in boxes if box.left < x < box.right and box.top < y < box.bottom]
-        print(f"  at 1/{GROUND_PX[0] / width:.0f} of the width: {max(scores, default=0):.2f}")
+        print(f"  at 1/{GROUND_PX[0] / width:.0f} of the width: {max(scores, default=0):.2f}", flush=True)
 
 
 if __name__ == "__main__":

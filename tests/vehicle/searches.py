@@ -70,6 +70,8 @@ class Overhead(Frames):
 class RedThings:
     """A detector of anything red, which unlike a model takes no time."""
 
+    least_share = 1 / 20
+
     def require(self, phrase):
         pass
 

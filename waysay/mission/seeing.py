@@ -56,7 +56,8 @@ class Seeing:
             phrases = [thing.phrase for thing in grounding.reading.sought]
             for phrase in phrases:
                 self.detector.require(phrase)
-            optics = fit_optics(camera, self.frames.sample(), phrases, _within(profile, task), height_m)
+            frame, least_share = self.frames.sample(), self.detector.least_share
+            optics = fit_optics(camera, frame, phrases, _within(profile, task), height_m, least_share)
             camera = replace(optics.camera, in_motion=self.frames.instant)
             height_m = optics.height_m or height_m
         _, search = begin(

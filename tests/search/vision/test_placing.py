@@ -94,15 +94,17 @@ def test_a_box_somewhere_absurd_for_its_kind_is_marked_down(placer):
 
 
 def test_a_smaller_thing_takes_more_tiles_then_a_lower_flight_and_then_is_refused():
-    car, bicycle, dog = (fit_optics(Camera(), FRAME, [one], DRONE, None) for one in ("car", "bike", "dog"))
+    car, bicycle, dog = (
+        fit_optics(Camera(), FRAME, [one], DRONE, None, 1 / 20) for one in ("car", "bike", "dog")
+    )
     assert (car.tiles, car.height_m, bicycle.tiles, bicycle.height_m) == (1, None, 3, None)
     assert 10 < dog.height_m < dog.camera.range_m < 40
     with pytest.raises(Impossible, match=f"Search at {dog.height_m} m or lower"):
-        fit_optics(Camera(), FRAME, ["car", "dog"], DRONE, 40)
+        fit_optics(Camera(), FRAME, ["car", "dog"], DRONE, 40, 1 / 20)
     with pytest.raises(Impossible, match="narrower field of view"):
-        fit_optics(Camera(), FRAME, ["keys"], DRONE, None)
+        fit_optics(Camera(), FRAME, ["keys"], DRONE, None, 1 / 20)
 
 
 def test_a_camera_without_colour_cannot_be_asked_for_one():
     with pytest.raises(Impossible, match="no colour"):
-        fit_optics(Camera(), FRAME.convert("L").convert("RGB"), ["red car"], DRONE, None)
+        fit_optics(Camera(), FRAME.convert("L").convert("RGB"), ["red car"], DRONE, None, 1 / 20)

@@ -42,7 +42,7 @@ class Detector:
 
     def __init__(self, name: str | None = None):
         self._model = load_model(name or DEFAULT_MODEL)
-        self.name = self._model.name
+        self.name, self.least_share = self._model.name, self._model.least_share
 
     def require(self, phrase: str) -> None:
         """Refuse a phrase that this detector cannot see."""

@@ -34,6 +34,9 @@ Proposals = tuple[np.ndarray, np.ndarray]
 class Model(ABC):
     """A loaded model."""
 
+    #: The share of a picture's width below which it cannot be relied on to see a thing.
+    least_share: float
+
     def __init__(self, name: str, network: Any, processor: Any):
         self.name, self._network, self._processor = name, network, processor
 
@@ -57,6 +60,8 @@ class Model(ABC):
 
 class ClassModel(Model):
     """A model with a fixed list of classes, such as DETR."""
+
+    least_share = 1 / 16
 
     @property
     def even_score(self) -> float:
@@ -88,6 +93,8 @@ class ClassModel(Model):
 
 class TextModel(Model):
     """An open-vocabulary model: OWL-ViT, OWLv2 or Grounding DINO."""
+
+    least_share = 1 / 10
 
     @property
     def _is_owl(self) -> bool:

@@ -11,8 +11,6 @@ from waysay.profile import Profile
 from waysay.search.camera import Camera
 from waysay.search.vision.kinds import describe
 
-#: OWL-ViT and DETR give a thing an even chance at about 1/16 of a picture's width, and little below this.
-_LEAST_SHARE = 1 / 20
 #: Ten passes of the model for a 4:3 frame. A tile of fewer pixels shows nothing more.
 _MOST_TILES, _LEAST_TILE_PX = 3, 400
 _ASSUMED_WIDTH_PX, _ASSUMED_LENGTH_M = 1280, 2.0
@@ -39,16 +37,17 @@ def fit_optics(
     phrases: Sequence[str],
     profile: Profile,
     height_m: float | None,
+    least_share: float,
 ) -> Optics:
     """Suit a search to the smallest thing sought, or refuse one that could not see it.
 
-    `frame` is a sample, and `height_m` the height that was asked for.
+    `frame` is a sample, `height_m` the height that was asked for, and `least_share` the detector's.
     """
     if frame is not None:
         _require_colour(frame, phrases)
         camera = replace(camera, aspect=frame.width / frame.height)
     phrase = min(phrases, key=_length_m)
-    whole_m = _length_m(phrase) / (_LEAST_SHARE * 2 * camera.half_size[0])
+    whole_m = _length_m(phrase) / (least_share * 2 * camera.half_size[0])
     most = min(max((frame.width if frame else _ASSUMED_WIDTH_PX) // _LEAST_TILE_PX, 1), _MOST_TILES)
     size = f"“{phrase}”, {'' if describe(phrase).kind else 'taken to be '}about {_length_m(phrase):g} m long,"
     needed_m, lower_m = _SHORTEST_GROUND_RANGE_M * 1.0, None
