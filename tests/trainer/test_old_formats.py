@@ -1,0 +1,52 @@
+"""Models and checkpoints of format 1, which knew no searches, still open."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import waysay
+from waysay.logic import parse
+from waysay.nl2ltl.model import SHIPPED
+
+#: The last commit whose shipped model has format 1.
+RELEASE = "01293ce"
+
+
+@pytest.fixture(scope="module")
+def old_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("format-1")
+    for path in SHIPPED.iterdir():
+        show = ["git", "show", f"{RELEASE}:waysay/assets/parser/{path.name}"]
+        done = subprocess.run(show, capture_output=True, cwd=Path(__file__).parent)
+        if done.returncode:
+            pytest.skip("needs the repository's history")
+        (folder / path.name).write_bytes(done.stdout)
+    return folder
+
+
+def test_an_old_model_translates_and_can_be_trained_further(old_model, tmp_path):
+    command, formula = "go to the zoo, then the pier, avoiding the park", parse("F(zoo & F pier) & G !park")
+    assert waysay.translate(command, model=old_model) == formula
+
+    safetensors = pytest.importorskip("safetensors.torch")
+    from safetensors import safe_open
+
+    from waysay.trainer import training
+    from waysay.trainer.generator.phrases import Phrases
+
+    def train(steps):
+        recipe = training.Recipe(str(old_model), steps, 0, 1.0, 1e-6)
+        training.train(recipe, [], Phrases([waysay.load_map()]), tmp_path)
+
+    # Its checkpoint lacked the rows of two tags and five symbols, in the weights and in the optimizer.
+    train(1)
+    path = tmp_path / training.CHECKPOINT
+    with safe_open(path, "pt") as file:
+        facts = file.metadata() | {"format_version": "1"}
+    tensors = safetensors.load_file(path)
+    rows = {len(tensors["tagger.head.bias"]): -2, len(tensors["decoder.generate.bias"]): -5}
+    shorter = {name: t[: rows.get(len(t))].clone() if t.ndim else t for name, t in tensors.items()}
+    safetensors.save_file(shorter, path, facts)
+    train(2)
+    assert waysay.translate(command, model=tmp_path) == formula
