@@ -36,7 +36,7 @@ def on_photographs(detector: Detector) -> None:
     accepted = []
     for phrase in phrases:
         with suppress(Impossible):
-            detector.require(phrase)
+            detector.suited_to([phrase])
             accepted.append(phrase)
     present, absent, times_s = [], [], []
     for pixels, held in PHOTOGRAPHS:

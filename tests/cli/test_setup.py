@@ -75,7 +75,8 @@ def hub(tmp_path, monkeypatch):
     server.models = {
         encoder.DEFAULT_MODEL: {file: (real / file).read_bytes() for file in ENCODER_FILES},
         whisper.DEFAULT_MODEL: made_up([*whisper.FILES, "pytorch_model.bin"]),
-        models.DEFAULT_MODEL: made_up(PLAIN),
+        models.CLASS_MODEL: made_up(PLAIN),
+        models.TEXT_MODEL: made_up(PLAIN),
         setup.BARE_ENCODER: made_up(PLAIN),
         "old/pickled": made_up(["config.json", "pytorch_model.bin"]),
     }
@@ -121,7 +122,7 @@ def test_one_command_fetches_every_model_and_nothing_asks_again(hub, monkeypatch
     assert not any(path.endswith(".bin") for path in hub.asked)
     attempts = cut_the_network(monkeypatch)
     assert run_setup().stdout == first.stdout
-    assert (model_folder(models.DEFAULT_MODEL) / "vocab.txt").is_file()
+    assert (model_folder(models.TEXT_MODEL) / "vocab.txt").is_file()
     plan = CliRunner().invoke(app, ["ground", "go to somewhere to buy roses"])
     assert "Sininen Tulppaani" in plan.stdout and not attempts
 
@@ -149,9 +150,9 @@ def test_with_no_network_a_download_is_tried_once(hub, monkeypatch):
 
 def test_a_download_that_a_full_disk_cut_short_is_finished_later(hub):
     with full_disk(after_bytes=15_000), pytest.raises(BadInput, match="Cannot keep"):
-        model_folder(models.DEFAULT_MODEL)
-    weights = model_folder(models.DEFAULT_MODEL) / "model.safetensors"
-    assert weights.read_bytes() == hub.models[models.DEFAULT_MODEL]["model.safetensors"]
+        model_folder(models.TEXT_MODEL)
+    weights = model_folder(models.TEXT_MODEL) / "model.safetensors"
+    assert weights.read_bytes() == hub.models[models.TEXT_MODEL]["model.safetensors"]
 
 
 def test_loaders_that_are_given_a_name_use_no_network(monkeypatch):

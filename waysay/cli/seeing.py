@@ -24,7 +24,8 @@ Frames = Annotated[
     ),
 ]
 Detector = Annotated[
-    str | None, Option("--detector", metavar="NAME|DIR", help="A transformers detector. Default: OWL-ViT.")
+    str | None,
+    Option("--detector", metavar="NAME|DIR", help="A transformers detector. Default: DETR or OWL-ViT."),
 ]
 CameraFixed = Annotated[bool, Option("--camera-fixed", help="The camera has no gimbal, and tilts in flight.")]
 Hide = Annotated[

@@ -58,11 +58,12 @@ def _needs(speech_model: str | None, detector: str | None, encoder: str | None) 
     def embed(name: str) -> None:
         embeddings.load_encoder(name).embed(["park"])
 
+    seers = [detector] if detector else [detectors.CLASS_MODEL, detectors.TEXT_MODEL]
     fetch_whisper = partial(model_folder, files=whisper.FILES)
     return [
         _Need("Places", None, embeddings.DEFAULT_MODEL, embed),
         *([_Need("Places", None, encoder, embed)] if encoder else []),
         _Need("Speech", "speech", speech_model or whisper.DEFAULT_MODEL, fetch_whisper, bool(speech_model)),
-        _Need("Vision", "vision", detector or detectors.DEFAULT_MODEL, model_folder, bool(detector)),
+        *(_Need("Vision", "vision", name, model_folder, bool(detector)) for name in seers),
         _Need("Training", "train", BARE_ENCODER, model_folder),
     ]

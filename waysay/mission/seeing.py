@@ -54,9 +54,8 @@ class Seeing:
         camera, height_m = replace(self.camera(profile), pans=profile.flies), task.height_m
         if self.detector and self.frames:
             phrases = [thing.phrase for thing in grounding.reading.sought]
-            for phrase in phrases:
-                self.detector.require(phrase)
-            frame, least_share = self.frames.sample(), self.detector.least_share
+            reader = self.detector.suited_to(phrases)
+            frame, least_share = self.frames.sample(), reader.least_share
             optics = fit_optics(camera, frame, phrases, _within(profile, task), height_m, least_share)
             camera = replace(optics.camera, in_motion=self.frames.instant)
             height_m = optics.height_m or height_m
@@ -76,7 +75,7 @@ class Seeing:
         )
         if self.detector and self.frames:
             placer = Placer(session.city, search.scene, camera)
-            eyes = CameraEyes(self.detector, self.frames, placer, search.phrases, optics.tiles)
+            eyes = CameraEyes(reader, self.frames, placer, search.phrases, optics.tiles)
             notes = (optics.note, *filter(None, [self.frames.caution]))
             return Quest(search, eyes, notes, self.fixed, height_m)
         hidden = hidden_objects(search, self.hide, self.seed)

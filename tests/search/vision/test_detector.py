@@ -18,7 +18,7 @@ ITS_CORNERS = (100, 60, 690, 455)
 
 @pytest.fixture(scope="module")
 def owl():
-    return Detector()
+    return Detector("google/owlvit-base-patch32")
 
 
 @pytest.fixture(scope="module")
@@ -58,12 +58,17 @@ def test_a_box_in_a_tile_is_given_in_the_whole_images_pixels(owl):
 )
 def test_a_fixed_list_refuses_what_it_could_only_partly_check(detr, phrase, advice):
     with pytest.raises(Impossible, match=advice):
-        detr.require(phrase)
+        detr.suited_to([phrase])
+
+
+def test_the_default_is_detr_for_its_own_classes_and_otherwise_reads_any_words():
+    assert "detr" in Detector().suited_to(["red car", "person"]).name
+    assert "owl" in Detector().suited_to(["red car", "tent"]).name
 
 
 def test_a_phrase_too_long_to_be_read_whole_is_refused(owl):
     with pytest.raises(Impossible, match="few words"):
-        owl.require("car with " + "very " * 20 + "long aerial")
+        owl.suited_to(["car with " + "very " * 20 + "long aerial"])
 
 
 def test_a_folder_of_pickled_or_damaged_weights_is_refused(tmp_path):

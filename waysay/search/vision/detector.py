@@ -10,9 +10,10 @@ import shapely
 from PIL import Image
 from scipy.special import expit, logit
 
+from waysay.errors import Impossible
 from waysay.search.vision.colours import colour_match
 from waysay.search.vision.kinds import describe
-from waysay.search.vision.models import DEFAULT_MODEL, Proposals, load_model
+from waysay.search.vision.models import CLASS_MODEL, TEXT_MODEL, Proposals, load_model
 
 LEAST_CONFIDENCE = 0.2
 #: A box that shares this much of the smaller's area with a likelier one is the same thing, or a part of it.
@@ -41,12 +42,20 @@ class Detector:
     """A model, by its name on Hugging Face or from a folder, whose boxes are checked for colour."""
 
     def __init__(self, name: str | None = None):
-        self._model = load_model(name or DEFAULT_MODEL)
+        self._model = load_model(name or CLASS_MODEL)
+        self._is_chosen = name is not None
         self.name, self.least_share = self._model.name, self._model.least_share
 
-    def require(self, phrase: str) -> None:
-        """Refuse a phrase that this detector cannot see."""
-        self._model.query(phrase)
+    def suited_to(self, phrases: Sequence[str]) -> "Detector":
+        """Return a detector that can see all the phrases, or refuse. The default gives way to one that can."""
+        try:
+            for phrase in phrases:
+                self._model.query(phrase)
+        except Impossible:
+            if self._is_chosen:
+                raise
+            return Detector(TEXT_MODEL).suited_to(phrases)
+        return self
 
     def detect(self, image: Image.Image, phrase: str, *, tiles: int = 1) -> list[Box]:
         """Return the boxes that may hold what a phrase describes, the likeliest first.

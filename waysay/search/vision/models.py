@@ -1,5 +1,6 @@
 """Object detectors on transformers, of two sorts: those with a list of classes, and those that read text."""
 
+import functools
 import re
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -13,7 +14,8 @@ from waysay._pretrained import model_folder
 from waysay.errors import BadInput, Impossible
 from waysay.search.vision.kinds import describe
 
-DEFAULT_MODEL = "google/owlvit-base-patch32"
+#: The defaults. The first sees smaller things, and the second reads any words.
+CLASS_MODEL, TEXT_MODEL = "facebook/detr-resnet-50", "google/owlvit-base-patch32"
 _WEIGHTS = "*.safetensors"
 #: What each part of a timm ResNet is called in transformers' own.
 _RESNET_NAMES: tuple[tuple[str, Any], ...] = (
@@ -78,7 +80,7 @@ class ClassModel(Model):
         instead = f"Ask for “{wider}”, with a colour if you like, or give" if wider in classes else "Give"
         raise Impossible(
             f"The detector {self.name} knows a fixed list of things, and “{phrase}” is not one of them. "
-            f"{instead} --detector {DEFAULT_MODEL}, which reads any words.",
+            f"{instead} --detector {TEXT_MODEL}, which reads any words.",
             phrase=phrase,
         )
 
@@ -133,6 +135,7 @@ class TextModel(Model):
         return proposals
 
 
+@functools.lru_cache(maxsize=2)
 def load_model(name: str) -> Model:
     """Load a detector by its name on Hugging Face, or from a folder. No code and no pickle is loaded."""
     require("torch", "vision")
