@@ -21,14 +21,18 @@ def stock_fit(whisper, samples, tokens):
     return float(logits.log_softmax(-1)[range(len(tokens) + 1), [*tokens, whisper.end]].sum())
 
 
-def test_rivals_decoded_together_over_a_thinned_window_score_as_in_stock_whisper(speak):
+# A recording that fills the window is not thinned, and differs only by int8's rounding.
+@pytest.mark.parametrize(("fills_window", "tolerance"), [(True, 0.75), (False, 3)])
+def test_rivals_decoded_together_score_as_in_stock_whisper(speak, fills_window, tolerance):
     whisper, samples = load_whisper(MODEL), speak(TEXTS[0])
+    if fills_window:
+        samples = np.pad(samples, (0, 30 * 16_000 - len(samples)))
     transcripts = [whisper.tokens(text) for text in TEXTS]
     decoder = whisper.decoder(whisper.encode(samples), PROMPT)
     decoder.following([transcripts[0][:2]], guess=whisper.tokens("Go to sleep."))
     expected = [stock_fit(whisper, samples, tokens) for tokens in transcripts]
-    assert max(expected) - min(expected) > 5
-    assert decoder.fits(transcripts) == pytest.approx(expected, abs=1, rel=0.15)
+    assert max(expected) - min(expected) > 2 * tolerance
+    assert decoder.fits(transcripts) == pytest.approx(expected, abs=tolerance)
 
 
 @pytest.mark.parametrize("seconds", [0.1, 29.9, 30])

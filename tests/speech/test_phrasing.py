@@ -78,6 +78,7 @@ def test_no_number_is_likelier_than_another(phrasing):
         ("go to Pod", "avoid Zorblat and go to Pod", 20, True),
         ("go to Pod and a bank", "go to Pod, then a bank", 1, True),
         ("go to Pod, then a bank", "go to Pod and a bank", 1, False),
+        ("go to Pod, but avoid a bank", "go to Pod, then avoid a bank", 1, False),
         ("go to Pod at 50 metres", "go to Pod at 15 metres", 1, True),
         ("go to Pod at 50 metres", "go to Pod at fifty meters", 1, False),
         ("go to Brown Bakery", "go to Braun Bakery", 1, True),

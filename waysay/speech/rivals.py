@@ -52,6 +52,8 @@ def serious_rival(transcripts: Sequence[Transcript], phrasing: Phrasing) -> Tran
     """
     best, *rivals = transcripts
     letters, said = "".join(words_of(best.text)), _gist(best.text, phrasing)
+    # "Then keep away" asks for no more than "but keep away".
+    said["order", ""] += words_of(best.text).count("but")
     for rival in rivals:
         extras = _gist(rival.text, phrasing) - said
         behind = best.score - rival.score
