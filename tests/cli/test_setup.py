@@ -118,7 +118,7 @@ def run_setup(*arguments):
 def test_one_command_fetches_every_model_and_nothing_asks_again(hub, monkeypatch):
     first = run_setup()
     assert first.exit_code == 0, first.output
-    assert first.stdout.count("is ready") == 4 and first.stderr.count("Downloading ") >= 4
+    assert first.stdout.count("is ready") == 5 and first.stderr.count("Downloading ") >= 4
     assert not any(path.endswith(".bin") for path in hub.asked)
     attempts = cut_the_network(monkeypatch)
     assert run_setup().stdout == first.stdout

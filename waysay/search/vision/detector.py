@@ -47,7 +47,7 @@ class Detector:
         self.name, self.least_share = self._model.name, self._model.least_share
 
     def suited_to(self, phrases: Sequence[str]) -> "Detector":
-        """Return a detector that can see all the phrases, or refuse. The default gives way to one that can."""
+        """Return a detector that can see the phrases, or refuse. The default gives way to one that can."""
         try:
             for phrase in phrases:
                 self._model.query(phrase)
