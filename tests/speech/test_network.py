@@ -21,12 +21,13 @@ def stock_fit(whisper, samples, tokens):
     return float(logits.log_softmax(-1)[range(len(tokens) + 1), [*tokens, whisper.end]].sum())
 
 
-# A recording that fills the window is not thinned, and differs only by int8's rounding.
-@pytest.mark.parametrize(("fills_window", "tolerance"), [(True, 0.75), (False, 3)])
-def test_rivals_decoded_together_score_as_in_stock_whisper(speak, fills_window, tolerance):
-    whisper, samples = load_whisper(MODEL), speak(TEXTS[0])
-    if fills_window:
-        samples = np.pad(samples, (0, 30 * 16_000 - len(samples)))
+# With no thinning the sums are the library's own. With it they are only near them.
+@pytest.mark.parametrize(("thinning", "tolerance"), [(1, 0.2), (16, 3)])
+def test_rivals_decoded_together_score_as_in_stock_whisper(speak, monkeypatch, thinning, tolerance):
+    monkeypatch.setattr("waysay.speech.network._THINNING", thinning)
+    # Rounding to int8 would hide a small mistake.
+    monkeypatch.setattr("waysay.speech.network.quantise", lambda model: None)
+    whisper, samples = load_whisper.__wrapped__(MODEL), speak(TEXTS[0])
     transcripts = [whisper.tokens(text) for text in TEXTS]
     decoder = whisper.decoder(whisper.encode(samples), PROMPT)
     decoder.following([transcripts[0][:2]], guess=whisper.tokens("Go to sleep."))

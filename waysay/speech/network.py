@@ -42,7 +42,7 @@ class Whisper:
     def __init__(self, folder: Path):
         transformers.logging.disable_progress_bar()
         self._extractor = transformers.WhisperFeatureExtractor.from_pretrained(folder)
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer: Any = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.model = transformers.WhisperForConditionalGeneration.from_pretrained(
             folder, dtype="float32", use_safetensors=True
         )

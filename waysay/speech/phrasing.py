@@ -63,7 +63,7 @@ class Trigrams:
         return Lexicon(self._units, weights + _TRUST[2] * self._shares(context))
 
     def _shares(self, context: tuple[str, ...]) -> np.ndarray:
-        shares, followers = np.zeros(len(self._units)), self._followers.get(context, {})
+        shares, followers = np.zeros(len(self._units)), self._followers.get(context, Counter())
         shares[[self._rows[unit] for unit in followers]] = list(followers.values())
         return shares / max(shares.sum(), 1)
 
