@@ -59,3 +59,7 @@ def test_it_declares_when_another_look_costs_more_than_the_risk(confidence, anot
 
 def test_with_nothing_to_see_and_nothing_likely_there_is_no_action():
     assert decide(Choices([[]], [[]], [255], [0.5], HORIZON_S), random.Random(0), range(10)) is None
+
+
+def test_with_no_time_to_simulate_it_still_moves():
+    assert isinstance(decide(random_choices(random.Random(0), 4, 2), random.Random(0), []), Go)

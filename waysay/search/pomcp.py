@@ -78,6 +78,8 @@ def decide(choices: Choices, rng: random.Random, simulations: Iterable[object]) 
     tree = _Tree(choices, rng)
     for _ in simulations:
         tree.simulate(tree.root)
+    if not tree.root.edges:  # Having no time to think is no reason to give up.
+        tree.simulate(tree.root)
     for number, confidence in enumerate(choices.confidences):
         looking_again = max((edge.values[number] for edge in tree.root.edges), default=0.0)
         if worth_of_declaring(confidence) > looking_again:
