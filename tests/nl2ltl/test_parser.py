@@ -42,6 +42,7 @@ from waysay.nl2ltl.model import SHIPPED
         ("go to the museum the park is closed so dont fly over it", "F museum & G !park"),
         ("go to Stop & Shop then Go Fish", 'F("Stop & Shop" & F "Go Fish")'),
         ("fly 200 m east", 'F "200 m east"'),
+        ("fly 50 m north of the cathedral", 'F "50 m north of the cathedral"'),
         ("go to the bank and never go to the bank", "F bank & G !bank"),
     ],
 )

@@ -20,7 +20,7 @@ def phrases():
 
 
 def test_every_template_mentions_just_the_places_of_its_meaning():
-    roles = ("goal", "rule", "head", "tail", "sentence", "search", "search_sentence")
+    roles = ("goal", "rule", "head", "tail", "sentence", "search", "search_sentence", "displacement")
     for template in (t for role in roles for t in templates()[role]):
         terms = read_meaning(template.meaning, {}, 2)
         assert {term.pattern for term in terms} <= set(grammar.SIGNATURES), template

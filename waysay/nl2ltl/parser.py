@@ -21,7 +21,7 @@ from waysay.nl2ltl.tokens import MAX_TOKENS, Masked, Span, Words
 
 MAX_CHARACTERS = 2000
 #: The probability that a meaning needs to be acted on.
-CONFIDENT = 0.55
+CONFIDENT = 0.65
 #: A rival meaning with one more avoidance is asked about from this probability up.
 WARY = 0.12
 SENSELESS_DISCOUNT = 0.7

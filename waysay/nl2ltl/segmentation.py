@@ -51,10 +51,12 @@ _GOOD_FIT = 0.85
 def segment(words: Words, scores: np.ndarray, gazetteer: Gazetteer | None = None) -> list[Cut]:
     """Return the best cuts with their probabilities, best first, given each word's tag scores."""
     regrets = scores - scores.max(axis=1, keepdims=True)
-    spans = _candidates(regrets) | (_names(words, regrets, gazetteer) if gazetteer else {})
+    names = _names(words, regrets, gazetteer) if gazetteer else {}
+    spans = _candidates(regrets) | names
     phrases = {span: words.phrase(span).casefold() for span in spans if span.tag == "place"}
     for span in _repeated(phrases, words):
-        spans[span] += REPEAT_BONUS
+        # "One Penn Plaza and Two Penn Plaza" does not say "Penn Plaza" twice.
+        spans[span] += REPEAT_BONUS * (not any(name != span and _holds(name, span) for name in names))
     leaving, touching = regrets[:, TAGS.index("other")], 0.0
     if gazetteer:
         # Or else "Elm Street Clinic", if it is not on the map, would shrink to the "Clinic" that is,
@@ -79,6 +81,10 @@ def segment(words: Words, scores: np.ndarray, gazetteer: Gazetteer | None = None
     top = best[-1][0][0]
     total = sum(math.exp(score - top) for score, _ in best[-1])
     return [(math.exp(score - top) / total, cut) for score, cut in best[-1] if score > top - _CUT_MARGIN]
+
+
+def _holds(outer: Span, inner: Span) -> bool:
+    return outer.start <= inner.start and inner.end <= outer.end
 
 
 def _names(words: Words, regrets: np.ndarray, gazetteer: Gazetteer) -> dict[Span, float]:
@@ -112,7 +118,7 @@ def _rescoring(phrases: dict[Span, str], regrets: np.ndarray, gazetteer: Gazette
     fits = dict(zip(doubtful, gazetteer.fit([phrases[span] for span in doubtful]), strict=True))
     # Cutting "Eiffel Tower" in two must gain nothing by the "Tower", since "Eiffel" still fits nothing.
     local = {span: max(fits[rival] for rival in rivals[span]) for span in doubtful}
-    best = {a: max(local[b] for b in rivals[a] if b.start <= a.start and a.end <= b.end) for a in doubtful}
+    best = {a: max(local[b] for b in rivals[a] if _holds(b, a)) for a in doubtful}
     return {
         span: FIT_WEIGHT * (fits[span] - best[span])
         - COMMA_WEIGHT * (1 - fits[span]) * (", " in phrases[span])

@@ -12,7 +12,9 @@ from waysay.logic.patterns import CHAINS, MAX_COUNT, Term
 from waysay.trainer.generator.templates import Template, choose, expand, read_meaning, templates
 
 MAX_PLACES = 12
-_SENTENCE_SHARE, _SEARCH_SHARE = 0.52, 0.14
+#: The share of commands that are ready-made ones of each role, and their chance of one more rule.
+_READY_MADE = {"sentence": (0.52, 0.12), "search": (0.06, 0.4), "search_sentence": (0.06, 0.1)}
+_READY_MADE |= {"displacement": (0.02, 0.1)}
 # A command that contradicts itself is translated as said, so that the planner can name the conflict.
 _CONTRADICTION_SHARE = 0.15
 #: How often each pattern is drawn as a goal, and as something added to one.
@@ -69,12 +71,9 @@ class _Composer:
 
     def utterance(self) -> str:
         draw = self.rng.random()
-        if draw < _SEARCH_SHARE / 2:
-            return self._whole("search", 0.4)
-        if draw < _SEARCH_SHARE:
-            return self._whole("search_sentence", 0.1)
-        if draw < _SEARCH_SHARE + _SENTENCE_SHARE:
-            return self._whole("sentence", 0.12)
+        for role, (share, chance_of_rule) in _READY_MADE.items():
+            if (draw := draw - share) < 0:
+                return self._whole(role, chance_of_rule)
         return self._composed()
 
     def _whole(self, role: str, chance_of_rule: float) -> str:
