@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/waysay plan "fly to the medicine store, then the cathedral, but keep away from the park" --flat-ground -o route.plan -o route.png
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

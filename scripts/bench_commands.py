@@ -73,8 +73,8 @@ def on_a_map(folder: str, path: Path | None) -> dict[str, Callable[[], object]]:
         "`plan`, 100 commands": cli("plan --json", 100),
         "`map info`": cli("map info"),
         "`map find`": cli("map find pharmacy"),
-        "`map teach`": cli(f"map teach pad {session.locate(None)}".replace(", ", ",")),
-        "`map forget`": cli("map forget pad"),
+        "`map teach`": cli(f"map teach pad{bool(path)} {session.locate(None)}".replace(", ", ",")),
+        "`map forget`": cli(f"map forget pad{bool(path)}"),
         "`fly --sim --upload-only`": cli(f"fly '{ERRAND}' --sim --yes --upload-only"),
         "`find --sim`": cli(f"find '{SEARCH}' --sim --time-limit 300"),
         "`collect tasks`, 10": cli(

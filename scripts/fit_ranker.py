@@ -4,6 +4,7 @@ Each row describes a place among the named places nearest a centre. The ranker s
 map, and with that place taken away; and it sees names from other cities, and two descriptions run together.
 
     python scripts/fit_ranker.py --maps ../shared/data/maps
+    python scripts/fit_ranker.py --maps ../shared/data/maps --score    # on the development rows
 """
 
 import argparse
@@ -12,7 +13,7 @@ import functools
 import json
 import random
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +23,7 @@ import torch
 from rich.progress import track
 from torch.nn.utils.rnn import pad_sequence
 
+from waysay.errors import Refusal
 from waysay.landmarks import Map, load_map
 from waysay.landmarks.resolver import Resolver, ranker
 from waysay.landmarks.resolver.finder import Finder
@@ -32,6 +34,8 @@ from waysay.trainer.generator.templates import templates
 
 DESCRIPTIONS = Path(__file__).parents[1] / "data" / "place-descriptions.csv"
 WIDTH, EPOCHS, BATCH = 48, 10, 64
+
+_WORD_LISTS = ("<description>", "<look>", "<object>", "<objects>", "<kind>")
 
 #: Figures for some candidates, and which of them is meant; -1 is none.
 Sample = tuple[Resemblance, int]
@@ -71,15 +75,18 @@ def look_alikes(resolver: Resolver, names: list[str], count: int) -> list[str]:
     return sorted((name for name in likeness if likeness[name] < 0.9), key=likeness.get)[-count:]
 
 
-def training_rows() -> list[dict[str, str]]:
+def read(split: str) -> dict[tuple[str, str, int], list[tuple[str, str]]]:
+    """Return each neighbourhood's phrases, with the names of their places."""
+    groups = defaultdict(list)
     with DESCRIPTIONS.open(encoding="utf-8", newline="") as file:
-        return [row for row in csv.DictReader(file) if row["split"] == "train"]
+        for row in csv.DictReader(file):
+            if row["split"] == split:
+                groups[row["map"], row["centre"], int(row["size"])].append((row["phrase"], row["place"]))
+    return groups
 
 
 def gather(maps: Path) -> list[Sample]:
-    rng, groups, gathered = random.Random(0), defaultdict(list), []
-    for row in training_rows():
-        groups[row["map"], row["centre"], int(row["size"])].append((row["phrase"], row["place"]))
+    rng, groups, gathered = random.Random(0), read("train"), []
     whole = functools.cache(lambda name: Resolver(load_map(maps / name)))
     with tempfile.TemporaryDirectory() as scratch:
         for (map_name, centre, size), rows in track(groups.items(), "Measuring"):
@@ -102,8 +109,8 @@ def gather(maps: Path) -> list[Sample]:
 
 def ordinary_words() -> np.ndarray:
     """Return the words that descriptions write in lower case, and so are no one's name."""
-    texts = [row["phrase"] for row in training_rows()] + [t.text for t in templates()["<description>"]]
-    texts += [t.text for role in ("<look>", "<object>", "<objects>", "<kind>") for t in templates()[role]]
+    texts = [phrase for rows in read("train").values() for phrase, _ in rows]
+    texts += [t.text for role in _WORD_LISTS for t in templates()[role]]
     return np.array(sorted({word for text in texts for word in split(text) if word.islower()}))
 
 
@@ -139,7 +146,28 @@ def fit(gathered: list[Sample]) -> dict[str, np.ndarray]:
     return {name: weight.detach().numpy() for name, weight in weights.items()}
 
 
+def score(maps: Path) -> Counter[str]:
+    counts = Counter[str]()
+    with tempfile.TemporaryDirectory() as scratch:
+        for (map_name, centre, size), rows in read("dev").items():
+            resolver = Resolver(neighbourhood(load_map(maps / map_name), centre, size, Path(scratch)))
+            for phrase, name in rows:
+                try:
+                    found = [match.place.name for match in resolver.resolve(phrase).matches]
+                except Refusal:
+                    found = []
+                outcome = "refused" if not found else "right" if found == [name] else "wrong"
+                counts[f"{'present' if name else 'absent'}, {outcome}"] += 1
+                counts["top place right"] += resolver.rank(phrase, 1)[0].place.name == name
+    return counts
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--maps", type=Path, required=True, help="the folder of map extracts")
-    np.savez_compressed(ranker.WEIGHTS, ordinary=ordinary_words(), **fit(gather(parser.parse_args().maps)))
+    parser.add_argument("--score", action="store_true", help="score the resolver, and train nothing")
+    options = parser.parse_args()
+    if options.score:
+        print(dict(score(options.maps)))
+    else:
+        np.savez_compressed(ranker.WEIGHTS, ordinary=ordinary_words(), **fit(gather(options.maps)))

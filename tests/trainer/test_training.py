@@ -20,7 +20,7 @@ from waysay.trainer.generator.phrases import Phrases  # noqa: E402
 def test_a_users_pairs_teach_the_shipped_model_a_new_word(run, tmp_path):
     (tmp_path / "ours.csv").write_text("command,ltl\nsnorkel the bank,G F bank\nsnorkel the pier,G F pier\n")
     done = run(
-        "train", "ours.csv", "-o", "model", "--steps", "8", "--generated", "0.7", "--learning-rate", "1e-4"
+        "train", "ours.csv", "-o", "model", "--steps", "10", "--generated", "0.5", "--learning-rate", "2e-4"
     )
     assert done.returncode == 0, done.stderr
     assert run("translate", "snorkel the museum").stdout != 'G F "museum"\n'

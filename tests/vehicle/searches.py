@@ -72,8 +72,8 @@ class RedThings:
 
     least_share = 1 / 20
 
-    def require(self, phrase):
-        pass
+    def suited_to(self, phrases):
+        return self
 
     def detect_each(self, image, phrases, tiles):
         red, green, _ = np.moveaxis(np.asarray(image, int), -1, 0)

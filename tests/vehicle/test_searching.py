@@ -110,7 +110,8 @@ def test_a_pilot_resumes_only_one_leg_and_a_new_rule_binds_the_next(city):
         rig.when(lambda: rig.vehicle.fix.altitude_m > 10, lambda: (say("stop"), say('G !"shop"')))
         rig.when(lambda: legs(sim) == 2 and rig.vehicle.mode == Mode.MISSION, lambda: say("stop"))
         say("car near school")
-        rig.wait(lambda: rig.heard("Standing rule 1"))
+        # Until the hold is confirmed it is sent again, over any resume.
+        rig.wait(lambda: rig.heard("Standing rule 1") and rig.flight._hold.overruled_by(Mode.MISSION))
         sim.craft.set_mode(ARDUCOPTER.modes[Mode.MISSION])
         rig.wait(lambda: rig.heard("only if you say resume"), 60)
         assert legs(sim) == 1

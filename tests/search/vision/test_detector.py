@@ -83,7 +83,7 @@ def test_a_folder_of_pickled_or_damaged_weights_is_refused(tmp_path):
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(BadInput, match=r"waysay\[vision\]"):
-        Detector()
+        Detector("not/loaded-yet")
 
 
 PAINTS = {"red": "#b01818", "blue": "#1d3f9a", "white": "#eeeeea", "black": "#17181b", "yellow": "#e6c52a"}
