@@ -30,7 +30,7 @@ def see(survey, x, y, *boxes, heading_deg=0):
 
 
 def weight(survey, x, y, within_m, thing=0):
-    return survey.beliefs[thing].weights[survey.tree.near(x, y, within_m)].sum()
+    return survey.beliefs[thing].weights[survey.tree.near((x, y), within_m)].sum()
 
 
 def chances(survey):

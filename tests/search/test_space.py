@@ -43,9 +43,9 @@ def test_each_square_metre_is_in_one_leaf_however_the_tree_is_split(seed):
 
 def test_a_square_kilometre_takes_few_leaves_and_still_resolves_a_metre():
     tree = Octree.over(blocks(1000, 800, np.random.default_rng(0)), np.ones((1000, 1000), bool), np.zeros(2))
-    tree, _ = tree.split(tree.near(500, 500, 10), 1)
+    tree, _ = tree.split(tree.near((500, 500), 10), 1)
     assert len(tree) < 80_000
-    assert (tree.sides_m[tree.near(500, 500, 3)] == 1).all()
+    assert (tree.sides_m[tree.near((500, 500), 3)] == 1).all()
 
 
 def test_a_ground_robot_has_one_layer_and_a_drone_has_the_roofs_too(town):

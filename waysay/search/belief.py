@@ -134,7 +134,7 @@ class Belief:
         for number, spot in enumerate(self.spots):
             if math.dist(spot.xy, xy) < GATE * error_m:
                 self.weights[self._spot_of == number] = 0
-        self.weights[tree.near(*xy, GATE * error_m)] = 0
+        self.weights[tree.near(xy, GATE * error_m)] = 0
 
     def probabilities(self, objects: int) -> list[np.ndarray]:
         """Return, for some of the missing objects, the probability of each leaf. The rest is elsewhere.

@@ -1,5 +1,6 @@
 """An octree that holds only the cubes through which a surface passes, since nothing lies in mid-air."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -11,7 +12,7 @@ COARSEST_M, AT_WALLS_M = 8, 4
 OBJECT_HEIGHT_M = 0.75
 _BITS = 16
 # Each number with two zero bits put between its bits, so that three of them interleave.
-_SPREAD = sum(((np.arange(1 << _BITS) >> bit) & 1) << (3 * bit) for bit in range(_BITS))
+_SPREAD = np.sum([((np.arange(1 << _BITS) >> bit) & 1) << (3 * bit) for bit in range(_BITS)], axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +54,9 @@ class Octree:
     def on_ground(self) -> np.ndarray:
         return self.points[:, 2] < 2 * OBJECT_HEIGHT_M
 
-    def near(self, x: float, y: float, distance_m: float) -> np.ndarray:
+    def near(self, xy: Sequence[float] | np.ndarray, distance_m: float) -> np.ndarray:
         """Return the rows whose middles lie within a distance of a point, whatever their height."""
+        x, y = xy
         xs, ys = self._columns
         rows = np.flatnonzero(np.abs(ys - np.float32(y)) <= distance_m)
         return rows[np.hypot(xs[rows] - x, ys[rows] - y) <= distance_m]

@@ -99,7 +99,8 @@ class Survey:
         expected = np.zeros(len(self.tree))
         for belief in self.beliefs:
             expected += sum(belief.probabilities(belief.missing))
-        return HeatMap(self.tree.summed(expected, spacing_m), *self.scene.origin.tolist(), spacing_m)
+        west_m, south_m = self.scene.origin.tolist()
+        return HeatMap(self.tree.summed(expected, spacing_m), west_m, south_m, spacing_m)
 
     def _box(self, detection: Detection, eye: np.ndarray) -> Box:
         xy = np.array(self.scene.city.projection.to_xy(detection.position))
@@ -107,7 +108,7 @@ class Survey:
         return Box(detection, xy, max(error_m, _FINEST_ERROR_M))
 
     def _refine(self, box: Box) -> None:
-        rows = self.tree.near(*box.xy, min(box.error_m, COARSEST_M) + COARSEST_M)
+        rows = self.tree.near(box.xy, min(box.error_m, COARSEST_M) + COARSEST_M)
         if (self.tree.sides_m[rows] > 1).any():
             coarse, (self.tree, old) = self.tree, self.tree.split(rows, 1)
             shares = self.tree.areas_m2 / coarse.areas_m2[old]
@@ -117,12 +118,12 @@ class Survey:
                 belief.follow_split(old, shares)
 
     def _view(self, pose: Pose, eye: np.ndarray, boxes: Sequence[Box]) -> View:
-        rows = self.tree.near(eye[0], eye[1], self.camera.range_m)
+        rows = self.tree.near(eye[:2], self.camera.range_m)
         rows = rows[self.camera.frames(pose, self.tree.points[rows] - eye)]
         rows = rows[self.scene.clear(eye, self.tree.points[rows])]
-        least = np.zeros(len(rows))
+        least: np.ndarray = np.zeros(len(rows))
         if boxes:
-            at_boxes = np.concatenate([self.tree.near(*box.xy, GATE * box.error_m) for box in boxes])
+            at_boxes = np.concatenate([self.tree.near(box.xy, GATE * box.error_m) for box in boxes])
             rows = np.union1d(rows, at_boxes)
             least = _LEAST_CHANCE_AT_A_BOX * np.isin(rows, at_boxes)
         points = self.tree.points[rows]

@@ -67,7 +67,7 @@ class InTheAir:
         cells = np.argwhere(free)
         squares, within = np.divmod(cells, step)
         self._lattice = np.full(np.array(free.shape) // step + 1, NOWHERE)
-        numbers = np.ravel_multi_index(squares.T, self._lattice.shape)
+        numbers = np.asarray(np.ravel_multi_index(squares.T, self._lattice.shape))
         order = np.lexsort((np.hypot(*(within - step // 2).T), numbers))
         chosen = order[np.unique(numbers[order], return_index=True)[1]]
         self._lattice.flat[numbers[chosen]] = np.arange(len(chosen))

@@ -68,7 +68,7 @@ def settle(text: str, loose: Selection | None, finder: Finder, *, generous: bool
     if likely.scores[0] < SURE or not names[0]:
         return None
     likely = likely.keep(likely.scores >= (_PLAUSIBLE if generous else likely.scores[0]))
-    shares, chosen = finder.shares(text), {}
+    shares, chosen = finder.shares(text), dict[int, float]()
     for row, name, chance in zip(likely.rows.tolist(), names, likely.scores, strict=False):
         behind = np.where(shares > 0, shares[row] - shares, 1)
         branches = [

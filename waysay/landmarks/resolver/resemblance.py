@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import JaroWinkler
 
@@ -40,7 +41,7 @@ class Resemblance:
         phrase, rows, places = readings.phrase, np.array([*candidates]), [*candidates.values()]
         named = {each.row: each for each in readings.named}
         names = [fold(place.name) or ("",) for place in places]
-        by_word = [
+        by_word: list[ArrayLike] = [
             [named[row].name.said if row in named else np.zeros(len(phrase)) for row in candidates],
             [process.cdist(phrase.words, name, scorer=JaroWinkler.similarity).max(axis=1) for name in names],
             *readings.by_tags(rows),
