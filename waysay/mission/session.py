@@ -79,7 +79,6 @@ class Session:
             text = str(reading.formula)
         origin = self.locate(start) if start is not None else None
         avoided = only_avoided(reading.formula)
-        shunned = restricted(recognise(reading.formula)[0], ["avoid"])
         phrases = [phrase for phrase in reading.phrases if phrase != START]
         resolutions: dict[str, Resolution] = {}
         # Longer phrases first, because "the hall" is the hall that the command names in full.
@@ -88,8 +87,8 @@ class Session:
             single = {found.matches[0].place.id: found for found in longer if len(found.matches) == 1}
             found = self._resolve(phrase, origin, avoided=phrase in avoided, named=[*single])
             meant = [single[match.place.id] for match in found.matches if match.place.id in single]
-            refers_back = phrase not in shunned and f"the {phrase}".casefold() in text.casefold()
-            resolutions[phrase] = meant[0] if refers_back and len(meant) == 1 else found
+            refers_back = len(meant) == 1 and _may_refer_back(phrase, text, reading.formula)
+            resolutions[phrase] = meant[0] if refers_back else found
         resolutions = {phrase: resolutions[phrase] for phrase in phrases}
         point = Point(self.city.projection.to_xy(origin)) if origin else None
         return spell_out(unify(tell_apart(Grounding(text, reading, resolutions), point)))
@@ -153,3 +152,9 @@ class Session:
                 ids = [candidate["id"] for candidate in question.candidates]
                 known = [id_ for id_ in ids if id_ in named and id_ not in chosen]
                 chosen += (known[0] if len(known) == 1 else ids[question.settle(self._ask)],)
+
+
+def _may_refer_back(phrase: str, command: str, formula: Formula) -> bool:
+    """Tell whether a phrase is said with "the", and is not avoided for good, which takes in all its kind."""
+    is_definite = f"the {phrase}".casefold() in command.casefold()
+    return is_definite and phrase not in restricted(recognise(formula)[0], ["avoid"])

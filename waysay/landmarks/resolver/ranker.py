@@ -23,8 +23,8 @@ WEIGHTS = Path(__file__).with_name("ranker.npz")
 #: The chance that a place needs to be taken as meant. The training phrases are absent about half the time.
 SURE = 0.5
 _PLAUSIBLE = 0.15
-# How much less of a phrase another place of the same name may account for: to be visited, and to be avoided.
-_BRANCH_MARGIN = (0.01, 0.5)
+# How much less of a phrase a place may account for: to tie with another, and to be a branch worth avoiding.
+_TIE, _TIE_WHEN_AVOIDING = 0.01, 0.5
 
 
 def merits(weights: Mapping[str, Any], by_word: Any, whole: Any, present: Any = 1.0) -> Any:
@@ -69,17 +69,21 @@ def settle(text: str, loose: Selection | None, finder: Finder, *, generous: bool
         return None
     likely = likely.keep(likely.scores >= (_PLAUSIBLE if generous else likely.scores[0]))
     shares, chosen = finder.shares(text), dict[int, float]()
-    for row, name, chance in zip(likely.rows.tolist(), names, likely.scores, strict=False):
-        behind = np.where(shares > 0, shares[row] - shares, 1)
-        branches = [
-            other
-            for other in np.flatnonzero(behind < _BRANCH_MARGIN[generous]).tolist()
-            # "The crowded beaches" may well be every beach.
-            if (generous and behind[other] < _BRANCH_MARGIN[False]) or finder.places[other].name == name != ""
-        ]
-        chosen |= dict.fromkeys([row, *branches], chance)
+    for row, chance in zip(likely.rows.tolist(), likely.scores, strict=True):
+        chosen |= dict.fromkeys([row, *_branches(row, shares, finder, generous=generous)], chance)
     rows, scores = np.array([*chosen]), np.array([*chosen.values()])
     return Selection(finder.places, rows, scores, is_named=True, remark=f'(the best match for "{text}")')
+
+
+def _branches(row: int, shares: np.ndarray, finder: Finder, *, generous: bool) -> list[int]:
+    """Return the places of a row's name that fit about as well and, if `generous`, any that tie with it."""
+    name, behind = finder.places[row].name, np.where(shares > 0, shares[row] - shares, 1)
+    return [
+        other
+        for other in np.flatnonzero(behind < (_TIE_WHEN_AVOIDING if generous else _TIE)).tolist()
+        # "The crowded beach" may well be any beach.
+        if (generous and behind[other] < _TIE) or (name and finder.places[other].name == name)
+    ]
 
 
 def _is_barred(readings: Readings, row: int, index: Index) -> bool:
