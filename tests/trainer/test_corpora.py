@@ -4,8 +4,8 @@ import pytest
 
 from waysay.errors import BadInput
 from waysay.logic import parse
-from waysay.trainer.alignment import align
 from waysay.trainer.corpora import Case, read_corpus, select
+from waysay.trainer.corpora.alignment import align
 
 CLEAN = 'command,ltl\n"go to the bank, not the park",F bank & G !park\n'
 

@@ -7,7 +7,7 @@ from waysay.landmarks import load_map
 from waysay.logic.patterns import Term
 from waysay.nl2ltl import grammar
 from waysay.nl2ltl.model import Model
-from waysay.trainer.batches import Batches
+from waysay.trainer.generator.batches import Batches
 from waysay.trainer.generator.composer import compose
 from waysay.trainer.generator.phrases import Phrases
 from waysay.trainer.generator.rendering import render

@@ -90,8 +90,8 @@ def train(
 
 
 def _drafts(corpora: list[Path]) -> "list[Draft]":
-    from waysay.trainer.alignment import align
     from waysay.trainer.corpora import read_corpus
+    from waysay.trainer.corpora.alignment import align
 
     drafts = []
     for path in corpora:

@@ -14,8 +14,8 @@ from waysay.errors import BadInput
 from waysay.landmarks import load_map
 from waysay.landmarks.map import SAMPLE_MAP
 from waysay.nl2ltl import Parser
-from waysay.trainer.alignment import align
 from waysay.trainer.corpora import read_corpus
+from waysay.trainer.corpora.alignment import align
 from waysay.trainer.generator.phrases import Phrases
 from waysay.trainer.trajectories.candidates import search
 from waysay.trainer.trajectories.dataset import Trajectory, read_batch

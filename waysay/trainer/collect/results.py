@@ -15,7 +15,7 @@ from waysay._text import printable
 from waysay.errors import BadInput
 from waysay.trainer.collect.tasks import HINTS, PAGE
 from waysay.trainer.corpora import name_key
-from waysay.trainer.tables import Row, read_table
+from waysay.trainer.corpora.tables import Row, read_table
 from waysay.trainer.trajectories.candidates import LONGEST_COMMAND
 from waysay.trainer.trajectories.dataset import SUFFIX, Batch, Pair
 from waysay.trainer.trajectories.mentions import names_of

@@ -11,8 +11,8 @@ from waysay.landmarks import Map, Place, load_map
 from waysay.logic import START, Formula, parse, parse_prefix, prop
 from waysay.mission import Session
 from waysay.nl2ltl import Parser, Reading, Sought
-from waysay.trainer.corpora import Case, map_key, name_key, read_search, read_settings
-from waysay.trainer.tables import read_table
+from waysay.trainer.corpora.cases import Case, map_key, name_key, read_search, read_settings
+from waysay.trainer.corpora.tables import read_table
 
 
 @dataclass(frozen=True)

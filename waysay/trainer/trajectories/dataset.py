@@ -14,7 +14,7 @@ from waysay.errors import BadInput
 from waysay.landmarks import Position, Projection
 from waysay.planner.shapes import distances
 from waysay.trainer.corpora import name_key
-from waysay.trainer.tables import read_text
+from waysay.trainer.corpora.tables import read_text
 from waysay.trainer.trajectories.graph import Graph, Route
 
 SUFFIX = ".routes.json"

@@ -9,7 +9,14 @@ from tokenizers import Tokenizer
 from waysay.errors import BadInput
 from waysay.nl2ltl import grammar
 from waysay.nl2ltl.tokens import Slot, Words
-from waysay.trainer.batches import BATCHES_A_ROUND, Batches, Row, draw_round, tagging_row, word_spans
+from waysay.trainer.generator.batches import (
+    BATCHES_A_ROUND,
+    Batches,
+    Row,
+    draw_round,
+    tagging_row,
+    word_spans,
+)
 from waysay.trainer.generator.composer import Draft
 from waysay.trainer.generator.phrases import Phrases
 from waysay.trainer.generator.rendering import Example, render

@@ -14,7 +14,7 @@ from waysay.errors import BadInput
 from waysay.logic import Formula, always, eventually, parse, parse_prefix, prop
 from waysay.logic.patterns import Term, expand, recognise
 from waysay.nl2ltl import Sought
-from waysay.trainer.tables import Row, read_table
+from waysay.trainer.corpora.tables import Row, read_table
 
 TEST_CITIES = ("los_angeles", "philadelphia")
 DEVELOPMENT_CITIES = ("boston", "columbus", "indianapolis")
