@@ -8,6 +8,7 @@ from waysay.trainer.corpora import Case, read_corpus, select
 from waysay.trainer.corpora.alignment import align
 
 CLEAN = 'command,ltl\n"go to the bank, not the park",F bank & G !park\n'
+STOPS = [f"dock{number}" for number in range(21)]
 
 
 @pytest.mark.parametrize(
@@ -54,9 +55,16 @@ def test_crowd_commands_are_split_by_city(shared):
     assert len(select(cases, None, ["New York"])) == 140
 
 
-def test_a_label_that_drops_a_spoken_avoidance_is_not_trained_on():
-    case = Case("Go to Andaz, avoiding the bakery", parse("F andaz"), judge="route")
-    with pytest.raises(BadInput, match="may not match"):
+@pytest.mark.parametrize(
+    ("case", "reason"),
+    [
+        (Case("Go to Andaz, avoiding the bakery", parse("F andaz"), judge="route"), "may not match"),
+        (Case("say {hello1}", None, status="not_understood"), "braces"),
+        (Case(" ".join(STOPS), parse(" & ".join(f"F {stop}" for stop in STOPS))), "over 20 places"),
+    ],
+)
+def test_a_row_that_would_mislead_or_break_training_is_skipped(case, reason):
+    with pytest.raises(BadInput, match=reason):
         align(case)
 
 

@@ -3,12 +3,13 @@ import re
 
 import pytest
 
+from waysay.errors import BadInput
 from waysay.landmarks import load_map
 from waysay.logic.patterns import Term
 from waysay.nl2ltl import grammar
 from waysay.nl2ltl.model import Model
 from waysay.trainer.generator.batches import Batches
-from waysay.trainer.generator.composer import compose
+from waysay.trainer.generator.composer import Draft, compose
 from waysay.trainer.generator.phrases import Phrases
 from waysay.trainer.generator.rendering import render
 from waysay.trainer.generator.templates import read_meaning, templates
@@ -43,6 +44,20 @@ def test_generated_commands_hold_every_phrase_of_their_meaning_and_no_template_s
             assert meant - {"start"} == {
                 example.text[start:end].lower() for start, end, _ in example.spans
             }, example
+
+
+def test_commands_that_fit_no_batch_are_refused_and_not_drawn_for_ever(phrases):
+    batches = Batches([Draft("? " * 500, (Term("refuse"),))], phrases, Model().tokenizer, 0.0)
+    with pytest.raises(BadInput, match="too long"):
+        next(batches.stream("0", 0))
+
+
+def test_a_map_with_no_names_cannot_fill_the_blanks(tmp_path):
+    nodes = (f'<node id="{n}" lat="48.0{n}" lon="11.0{n}"><tag k="amenity" v="cafe"/></node>' for n in (1, 2))
+    (tmp_path / "field.osm").write_text(f'<osm version="0.6">{"".join(nodes)}</osm>')
+    city = load_map(tmp_path / "field.osm")
+    with pytest.raises(BadInput, match="has a name"):
+        Phrases([city])
 
 
 def test_a_resumed_stream_goes_on_with_the_same_batches(phrases):

@@ -1,12 +1,15 @@
 import json
 
 import pytest
+from scipy.stats import binomtest
 
 from waysay.landmarks.map import SAMPLE_MAP
 from waysay.logic import parse
+from waysay.nl2ltl import Sought
 from waysay.trainer.corpora import Case
 from waysay.trainer.scoring.answers import Answer, named
 from waysay.trainer.scoring.judging import judge
+from waysay.trainer.scoring.report import interval, summarise
 
 
 @pytest.mark.parametrize(
@@ -32,6 +35,18 @@ def test_a_lost_avoidance_and_a_refusal_are_told_apart():
     assert (refused.outcome, refused.lost_avoidance) == ("refused", False)
 
 
+@pytest.mark.parametrize(("right", "rows"), [(0, 1), (0, 7), (1, 4), (733, 881), (100, 100)])
+def test_the_interval_is_wilsons(right, rows):
+    expected = binomtest(right, rows).proportion_ci(method="wilson")
+    assert interval(right, rows) == pytest.approx(list(expected), abs=5e-5)
+
+
+def test_a_missed_search_shows_what_was_to_be_found():
+    case = Case("find a car at the bank", parse("F bank"), sought=(Sought("car"),))
+    (miss,) = summarise("", [judge(case, named(case.formula, (Sought("cat"),)), None)])["misses"]
+    assert "car" in miss["expected"] and "cat" in miss["answer"]
+
+
 def test_published_answers_get_their_published_scores(run, shared):
     pytest.importorskip("spot")
     crowd = shared / "landmark-commands"
@@ -53,6 +68,5 @@ def test_each_miss_is_put_down_to_a_stage_and_listed_as_text(run, tmp_path):
     summary = json.loads(done.stdout)
     assert (summary["right"], summary["refused"], summary["wrong"]) == (1, 3, 0)
     assert summary["stages"] == {"parse": 1, "resolve": 1, "plan": 1}
-    assert summary["interval"] == pytest.approx([0.0456, 0.6994], abs=1e-4)
     page = (tmp_path / "report.html").read_text()
     assert "&lt;script&gt;" in page and "<script>" not in page

@@ -35,22 +35,23 @@ def tasks(
     as_json: options.Json = False,
 ) -> None:
     """Write a batch of tasks: pictures, an input CSV and a page."""
-    from waysay.trainer.collect.pictures import Pictures
-    from waysay.trainer.collect.tasks import PICTURES, make_batch, write_tasks
-
     # The page puts the address into HTML as it stands.
     if image_url is not None and not re.fullmatch(r"https://[^\s\"'<>?#]+", image_url):
         raise BadInput("--image-url must be a folder's https:// address, with no spaces, quotes or query.")
     city = options.open_map(map_file)
     name = city_name or city.path.name.lstrip(".").partition(".")[0]
-    with output.progress() as bar:
-        task = bar.add_task("Choosing routes", total=count)
+    with output.working("Choosing routes"):
+        from waysay.trainer.collect.pictures import Pictures
+        from waysay.trainer.collect.tasks import PICTURES, make_batch, write_tasks
+
         batch = make_batch(city, name, count=count, landmarks=landmarks, seed=seed)
         write_tasks(batch, folder, image_url or PICTURES)
         pictures = Pictures(city, batch)
-        bar.update(task, description="Drawing")
-        for pair in bar.track(batch.pairs, task_id=task):
-            pictures.save(pair, folder / PICTURES / f"{pair.id}.png")
+    with output.progress() as bar:
+        for pair in bar.track(batch.pairs, description="Drawing"):
+            # An id is a hash of the routes, so a picture from an earlier run is the right one.
+            if not (path := folder / PICTURES / f"{pair.id}.png").is_file():
+                pictures.save(pair, path)
     if len(batch.pairs) < count:
         output.note(f"These landmarks give only {len(batch.pairs)} pairs. For more, try another --seed too.")
     if not image_url:
@@ -77,13 +78,16 @@ def import_(
     as_json: options.Json = False,
 ) -> None:
     """Add a batch's good answers to a dataset, and count the others."""
-    from waysay.trainer.collect.results import import_results, write_described
-    from waysay.trainer.collect.tasks import ROUTES
-    from waysay.trainer.trajectories.dataset import read_batch
+    with output.working("Reading the answers"):
+        from waysay.trainer.collect.results import import_results, write_described
+        from waysay.trainer.collect.tasks import ROUTES
+        from waysay.trainer.trajectories.dataset import read_batch
 
-    if not (tasks_folder / ROUTES).is_file():
-        raise BadInput(f"{tasks_folder} has no {ROUTES}. Name the folder of `collect tasks` with --tasks.")
-    batch, fates = import_results(results, read_batch(tasks_folder / ROUTES))
+        if not (routes := tasks_folder / ROUTES).is_file():
+            raise BadInput(
+                f"{tasks_folder} has no {ROUTES}. Name the folder of `collect tasks` with --tasks."
+            )
+        batch, fates = import_results(results, read_batch(routes))
     dropped = ", ".join(f"{number} {fate}" for fate, number in fates.items() if number and fate != "kept")
     if not fates["kept"]:
         raise BadInput(f"No answer can be kept: {dropped or 'there are none'}.")

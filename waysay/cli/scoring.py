@@ -1,6 +1,6 @@
-"""`waysay eval`."""
+"""`waysay eval`: on labelled commands, or on descriptions of routes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,16 +9,17 @@ from typer import Argument, Option
 
 from waysay._extras import how_to_install
 from waysay._files import check_writable, write_text
-from waysay.cli import hearing, options, output, trajectories
+from waysay.cli import hearing, options, output
 from waysay.errors import BadInput
-from waysay.logic import spot
 
 
 def evaluate(
     corpora: Annotated[
         list[Path] | None, Argument(metavar="FILE", help="Labelled commands: CSV or JSON Lines.")
     ] = None,
-    dataset: trajectories.Folder = None,
+    dataset: Annotated[
+        Path | None, Option("--trajectories", metavar="DIR", help="Descriptions of routes, in place of FILE.")
+    ] = None,
     maps: Annotated[
         list[Path] | None,
         Option(
@@ -61,16 +62,18 @@ def evaluate(
         others = (corpora, maps, map_file, split, answers, published, spoken, planning, report, encoder)
         if any(others) or speech_model or not rescoring:
             raise BadInput("--trajectories goes only with --city, --model and --json.")
-        trajectories.evaluate(dataset, cities or [], model, as_json=as_json)
+        _evaluate_routes(dataset, cities or [], model, as_json=as_json)
         return
     if not corpora:
         raise BadInput("Name a file of labelled commands, or a folder with --trajectories.")
-
-    from waysay.trainer.corpora import Case, read_corpus, select
-    from waysay.trainer.scoring.answers import Answer, AnswerFile, Maps, Pipeline, named
-    from waysay.trainer.scoring.hearing import Judge
-    from waysay.trainer.scoring.report import as_html, as_lines, summarise
-
+    if published and answers:
+        raise BadInput("Give --published or --answers, not both.")
+    with output.working("Loading the scorer"):
+        from waysay.logic import spot
+        from waysay.trainer.corpora import Case, read_corpus, select
+        from waysay.trainer.scoring.answers import Answer, AnswerFile, Maps, Pipeline, named
+        from waysay.trainer.scoring.hearing import Judge
+        from waysay.trainer.scoring.report import as_html, as_lines, summarise
     if report:
         check_writable(report)
     if not spot.available():
@@ -80,7 +83,8 @@ def evaluate(
         )
     summaries = []
     for path in corpora:
-        cases = select(read_corpus(path), split, cities or [])
+        with output.working(f"Reading {path.name}"):
+            cases = select(read_corpus(path), split, cities or [])
         if not cases:
             raise BadInput(f"{path} has no rows in that split and city.")
         if published and not any(case.published for case in cases):
@@ -106,7 +110,31 @@ def evaluate(
         if as_json:
             output.say_json(summaries[-1])
         else:
-            for line in as_lines(summaries[-1]):
-                output.say(line)
+            output.say(*as_lines(summaries[-1]))
     if report:
         write_text(report, as_html(summaries))
+
+
+def _evaluate_routes(dataset: Path, names: Sequence[str], model: Path | None, *, as_json: bool) -> None:
+    """Score a model and the baselines on some cities: by default, those held out from its training."""
+    with output.working("Reading the routes"):
+        from waysay.nl2ltl import Parser
+        from waysay.nl2ltl.model import SHIPPED, read_description
+        from waysay.trainer.trajectories import scoring
+        from waysay.trainer.trajectories.dataset import pick, read_cities
+
+        cities, parser = read_cities(dataset), Parser(model)
+    seen = read_description((model or SHIPPED).expanduser()).get("training", {}).get("cities", [])
+    unseen = [city for city in cities if city.name not in seen]
+    chosen = pick(cities, names) or [city for city in unseen if city.is_test and not seen] or unseen
+    if not chosen:
+        raise BadInput(f"The model was trained on every city in {dataset}. To score one anyway, use --city.")
+    if trained_on := [city.name for city in chosen if city.name in seen]:
+        output.note(f"The model was trained on {', '.join(trained_on)}, so its score there is flattering.")
+    rows = [(city.name, trajectory) for city in chosen for trajectory in city.trajectories]
+    with output.progress() as bar:
+        summary = scoring.score(bar.track(rows, description="Scoring"), scoring.followers(parser))
+    if as_json:
+        output.say_json(summary)
+    else:
+        output.say(*scoring.as_lines(summary))

@@ -1,16 +1,27 @@
-"""`waysay train`."""
+"""`waysay train`: on commands with their formulas, or on descriptions of routes."""
 
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stderr
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from waysay._extras import require
-from waysay.cli import output, trajectories
+from waysay.cli import options, output
 from waysay.errors import BadInput
 
 if TYPE_CHECKING:
+    from rich.progress import Progress
+
     from waysay.trainer.generator.composer import Draft
+    from waysay.trainer.generator.phrases import Phrases
+    from waysay.trainer.training import Recipe, Report
+    from waysay.trainer.trajectories.dataset import City
 
 _MOST_REASONS = 5
 
@@ -22,7 +33,14 @@ def train(
     corpora: Annotated[
         list[Path] | None, Argument(metavar="FILE", help="Commands and formulas: CSV or JSON Lines.")
     ] = None,
-    dataset: trajectories.Folder = None,
+    dataset: Annotated[
+        Path | None,
+        Option(
+            "--trajectories",
+            metavar="DIR",
+            help="Descriptions of routes, with no formulas, in place of FILE.",
+        ),
+    ] = None,
     held_out: Annotated[
         list[str] | None,
         Option(
@@ -41,7 +59,7 @@ def train(
         list[Path] | None,
         Option("--map", metavar="FILE", help="A map to draw place names from. May be repeated."),
     ] = None,
-    steps: Annotated[int, Option(min=1, metavar="N", help="Each takes about a second on one core.")] = 300,
+    steps: Annotated[int, Option(min=1, metavar="N", help="Each takes under a second on one core.")] = 300,
     generated: Annotated[
         float | None,
         Option(
@@ -62,51 +80,109 @@ def train(
 
     Run it again to resume; run it under torchrun for several processes.
     """
-    from waysay.landmarks import load_map
-    from waysay.nl2ltl.model import SHIPPED
-    from waysay.trainer.generator.phrases import Phrases
-
     if dataset and corpora:
         raise BadInput("Give files of formulas or --trajectories, not both. Train on one, then --from that.")
     if held_out and not dataset:
         raise BadInput("--hold-out goes with --trajectories. In a file, use the column split.")
-    drafts = _drafts(corpora or [])
-    cities = trajectories.to_train_on(dataset, held_out or []) if dataset else []
-    with output.working("Loading torch"):
-        training = require("waysay.trainer.training", "train")
-    phrases = Phrases(map(load_map, maps) if maps else [load_map()])
-    start = start or str(SHIPPED)
-    is_trained = (Path(start) / "model.json").exists()
-    if generated is None:
-        generated = 0.85 if not dataset else 0.5 if is_trained else 0.0
-    recipe = training.Recipe(start, steps, seed, generated, learning_rate or (5e-5 if is_trained else 2e-4))
-    if dataset:
-        wrote = trajectories.train(dataset, cities, recipe, phrases, folder)
-    else:
-        with output.progress() as bar:
-            wrote = training.train(recipe, drafts, phrases, folder, output.losses(bar, steps))
+    # Under torchrun, every process would say the same things.
+    with redirect_stderr(sys.stderr if os.environ.get("RANK", "0") == "0" else io.StringIO()):
+        with output.working("Reading the commands"):
+            from waysay.nl2ltl.model import SHIPPED
+            from waysay.trainer.generator.phrases import Phrases
+
+            drafts = [draft for path in corpora or [] for draft in _drafts(path)]
+            cities = _cities(dataset, held_out or []) if dataset else []
+        phrases = Phrases([options.open_map(path) for path in maps] if maps else [options.open_map(None)])
+        training = _import_training()
+        start = start or str(SHIPPED)
+        is_trained = training.weights.is_trained(start)
+        if generated is None:
+            generated = 0.85 if not dataset else 0.5 if is_trained else 0.0
+        if learning_rate is None:
+            learning_rate = 5e-5 if is_trained else 2e-4
+        recipe = training.Recipe(start, steps, seed, generated, learning_rate)
+        if dataset:
+            wrote = _train_on_routes(cities, recipe, phrases, folder)
+        else:
+            with output.progress() as bar:
+                wrote = training.train(recipe, drafts, phrases, folder, _losses(bar, steps))
     if wrote:
         output.say(f"The model is in {folder}. Use it with --model.")
 
 
-def _drafts(corpora: list[Path]) -> "list[Draft]":
+def _import_training() -> Any:
+    # These imports make so many lasting objects that the collector spends a second going over them.
+    gc.disable()
+    try:
+        with output.working("Loading torch"):
+            return require("waysay.trainer.training", "train")
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _drafts(path: Path) -> "list[Draft]":
     from waysay.trainer.corpora import read_corpus
     from waysay.trainer.corpora.alignment import align
 
-    drafts = []
-    for path in corpora:
-        cases = [case for case in read_corpus(path) if case.split in ("", "train")]
-        skipped = 0
-        for case in cases:
-            try:
-                drafts.append(align(case))
-            except BadInput as reason:
-                if skipped < _MOST_REASONS:
-                    output.note(f"Skipped “{case.command}”: {reason}.")
-                skipped += 1
-        if len(cases) == skipped:
-            raise BadInput(
-                f"{path} has no row that can be trained on. Test and development rows are never used."
-            )
-        output.note(f"{path}: training on {len(cases) - skipped} of its {len(cases)} commands.")
+    drafts, reasons = [], []
+    for case in read_corpus(path):
+        try:
+            drafts += [align(case)] if case.split in ("", "train") else []
+        except BadInput as reason:
+            reasons.append(f"Skipped “{case.command}”: {reason}.")
+    output.note(*reasons[:_MOST_REASONS])
+    if not drafts:
+        raise BadInput(f"{path} has no row that can be trained on. Test and development rows are never used.")
+    output.note(f"{path}: training on {len(drafts)} of its {len(drafts) + len(reasons)} commands.")
     return drafts
+
+
+def _cities(dataset: Path, held_out: Sequence[str]) -> "list[City]":
+    from waysay.trainer.trajectories.dataset import pick, read_cities
+
+    cities = read_cities(dataset)
+    unseen = [city.name for city in cities if city.is_test] + [city.name for city in pick(cities, held_out)]
+    cities = [city for city in cities if city.name not in unseen]
+    if not cities:
+        raise BadInput(f"Every city in {dataset} is held out, so there is nothing to train on.")
+    output.note(f"Held out: {', '.join(dict.fromkeys(unseen)) or 'no city. Name one with --hold-out'}.")
+    return cities
+
+
+def _train_on_routes(cities: "Sequence[City]", recipe: "Recipe", phrases: "Phrases", folder: Path) -> bool:
+    """Search, train and infer. Return whether this process wrote the model."""
+    from waysay.trainer.trajectories import learning
+    from waysay.trainer.trajectories.candidates import search
+
+    with output.progress() as bar:
+        puzzles = {
+            city.name: list(filter(None, map(search, bar.track(city.trajectories, description=city.name))))
+            for city in cities
+        }
+    total, found = sum(len(city.trajectories) for city in cities), sum(map(len, puzzles.values()))
+    if not found:
+        raise BadInput("No description names landmarks that lead to its route's goal.")
+    output.note(f"Training on the {found} descriptions, of {total}, for which a formula reaches the goal.")
+    with output.progress() as bar:
+        if not (trained := learning.train(recipe, puzzles, phrases, folder, _losses(bar, recipe.steps))):
+            return False
+        task = bar.add_task("Inferring formulas", total=found)
+        inferences = {
+            city: list(learning.infer(*trained, its, lambda count: bar.advance(task, count)))
+            for city, its in puzzles.items()
+        }
+    learning.write_inferred(inferences, folder)
+    confident = sum(row.is_confident for rows in inferences.values() for row in rows)
+    output.say(f"{confident} formulas are in {folder / learning.INFERRED}, the rest in {learning.DOUBTFUL}.")
+    return True
+
+
+def _losses(bar: "Progress", steps: int) -> "Report":
+    task = bar.add_task("Loading the model", total=steps)
+
+    def show(step: int, tagging: float, translating: float) -> None:
+        saving = ", saving the model" if step == steps else ""
+        bar.update(task, completed=step, description=f"Loss {tagging:5.2f} + {translating:5.2f}{saving}")
+
+    return show

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from waysay.nl2ltl.grammar import END, POINTER
 from waysay.nl2ltl.tokens import MAX_SLOTS, TAGS
@@ -14,6 +15,8 @@ WIDTH = 256
 HEADS = 8
 HOPS = 2
 _NEVER = -1e4
+# Twice as fast as float32 where the processor has it, and many times slower where it is emulated.
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 class Encoder(nn.Module):
@@ -31,7 +34,10 @@ class Encoder(nn.Module):
 
     def forward(self, vectors: Tensor, marks: Tensor, padding: Tensor | None = None) -> Tensor:
         positions = self.positions(torch.arange(vectors.shape[1], device=vectors.device))
-        return self.layers(self.norm(vectors + self.marks(marks) + positions), attention_mask=padding)[0]
+        states = self.norm(vectors + self.marks(marks) + positions)
+        # Commands are so short that plain attention is quicker than the fused kernels.
+        with torch.autocast("cpu", enabled=self.training and _HAS_BFLOAT16), sdpa_kernel(SDPBackend.MATH):
+            return self.layers(states, attention_mask=padding)[0]
 
 
 class Tagger(nn.Module):

@@ -1,5 +1,6 @@
 """The training loop: seeded, resumable, and on as many processes as accelerate is given."""
 
+import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -7,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
+from torch.nn.utils import clip_grad_norm_
 from torch.nn.utils.rnn import pad_sequence
 
 from waysay._files import make_folder, replacing
@@ -22,7 +24,7 @@ from waysay.trainer.generator.phrases import Phrases
 from waysay.trainer.network import CopyModel
 
 CHECKPOINT = "checkpoint.safetensors"
-CHECKPOINT_VERSION = "2"
+CHECKPOINT_VERSION = 2
 _CHECKPOINT_EVERY = 100
 # Layers that start from nothing learn this much faster than the pretrained ones.
 _NEW_LAYER_FACTOR = 5
@@ -60,7 +62,13 @@ def train(
     def stream(tokenizer: Tokenizer, seed: str, first_step: int) -> Iterator[tuple[Rows, Rows]]:
         return Batches(drafts, phrases, tokenizer, recipe.generated).stream(seed, first_step)
 
-    return fit(recipe, stream, {"commands": len(drafts)}, folder, report) is not None
+    data = {"commands": len(drafts), "corpus": digest(drafts)}
+    return fit(recipe, stream, data, folder, report) is not None
+
+
+def digest(data: object) -> str:
+    """Return a short hash of what a run learns from, so that it is never resumed on something else."""
+    return hashlib.sha256(repr(data).encode()).hexdigest()[:16]
 
 
 def fit(
@@ -70,7 +78,9 @@ def fit(
 
     Only the process that wrote the model returns it.
     """
-    accelerator = Accelerator(cpu=not torch.cuda.is_available())
+    # The one buffer is the frozen word vectors, which would otherwise be sent to every process at each step.
+    sharing = DistributedDataParallelKwargs(broadcast_buffers=False)
+    accelerator = Accelerator(cpu=not torch.cuda.is_available(), kwargs_handlers=[sharing])
     make_folder(folder)
     torch.manual_seed(recipe.seed)
     model, tokenizer = weights.load(recipe.start)
@@ -78,11 +88,13 @@ def fit(
     optimizer = _optimizer(model)
     identity = {**asdict(recipe), "steps": None, **data}
     done = _resume(folder / CHECKPOINT, model, optimizer, identity)
+    if done > recipe.steps:
+        raise BadInput(f"{folder} holds a run that is {done} steps in. Give more --steps, or a new folder.")
     wrapped = accelerator.prepare(model)
+    halves = [[*model.tagger.parameters()], [*model.reader.parameters(), *model.decoder.parameters()]]
 
     remaining = stream(tokenizer, f"{recipe.seed}/{accelerator.process_index}", done)
     for step, batches in zip(range(done, recipe.steps), remaining, strict=False):
-        torch.manual_seed(recipe.seed * 1_000_003 + step)
         share = min(
             1, (step + 1) / min(100, recipe.steps / 10), (recipe.steps - step) / (_DECAY_SHARE * recipe.steps)
         )
@@ -90,8 +102,8 @@ def fit(
             group["lr"] = recipe.learning_rate * group["factor"] * share
         losses = wrapped(*(tensors_of(rows, accelerator.device) for rows in batches))
         accelerator.backward(sum(losses) / 25)
-        torch.nn.utils.clip_grad_norm_(model.tagger.parameters(), 5.0)
-        torch.nn.utils.clip_grad_norm_([*model.reader.parameters(), *model.decoder.parameters()], 5.0)
+        if not sum(clip_grad_norm_(half, 5.0) for half in halves).isfinite():
+            raise BadInput(f"Training diverged at step {step + 1}. Try a lower --learning-rate.")
         optimizer.step()
         optimizer.zero_grad()
         if accelerator.is_main_process:
@@ -124,7 +136,7 @@ def tensors_of(rows: Rows, device: torch.device | str) -> tuple[torch.Tensor, ..
 def _checkpoint(path: Path, model: CopyModel, optimizer: Any, identity: dict[str, Any], step: int) -> None:
     moments = optimizer.state_dict()["state"]
     tensors = {f"{index}/{name}": value for index, state in moments.items() for name, value in state.items()}
-    facts = {"format_version": CHECKPOINT_VERSION, "step": str(step), "recipe": json.dumps(identity)}
+    facts = {"format_version": str(CHECKPOINT_VERSION), "step": str(step), "recipe": json.dumps(identity)}
     with replacing(path) as draft:
         try:
             save_file({**model.state_dict(), **tensors}, draft, facts)
@@ -141,10 +153,12 @@ def _resume(path: Path, model: CopyModel, optimizer: Any, identity: dict[str, An
     try:
         with safe_open(path, "pt") as file:
             facts = file.metadata()
-        tensors = load_file(path)
-    except SafetensorError as error:
+        if int(facts["format_version"]) > CHECKPOINT_VERSION:
+            raise BadInput(f"{path} has format {facts['format_version']}, which needs a newer Waysay.")
+        done, recipe, tensors = int(facts["step"]), json.loads(facts["recipe"]), load_file(path)
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise BadInput(f"The checkpoint {path} is damaged. Remove it to start again.") from error
-    if changed := [key for key, value in json.loads(facts["recipe"]).items() if identity.get(key) != value]:
+    if changed := [key for key, value in recipe.items() if identity.get(key) != value]:
         raise BadInput(
             f"{path.parent} holds a run with other settings ({', '.join(changed)}). Use a new folder."
         )
@@ -154,7 +168,8 @@ def _resume(path: Path, model: CopyModel, optimizer: Any, identity: dict[str, An
     for key, value in tensors.items():
         if "/" in key:
             index, name = key.split("/")
-            blank = torch.zeros_like(parameters[int(index)])
-            moments.setdefault(int(index), {})[name] = weights.lengthened(value, blank)
+            if value.ndim:  # Tags and symbols that are newer than the checkpoint have no moments yet.
+                value = torch.cat([value, value.new_zeros(parameters[int(index)][len(value) :].shape)])
+            moments.setdefault(int(index), {})[name] = value
     optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})
-    return int(facts["step"])
+    return done

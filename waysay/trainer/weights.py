@@ -28,10 +28,15 @@ from waysay.trainer.network import WIDTH, CopyModel
 _TRANSPOSED = "_Transposed"
 
 
+def is_trained(start: str) -> bool:
+    """Tell a model folder from a bare encoder."""
+    return (Path(start).expanduser() / "model.json").exists()
+
+
 def load(start: str) -> tuple[CopyModel, Tokenizer]:
     """Load a model folder, or build a new model on a pretrained BERT encoder, by name or folder."""
-    if (Path(start) / "model.json").exists():
-        return _load_trained(Path(start))
+    if is_trained(start):
+        return _load_trained(Path(start).expanduser())
     folder = model_folder(start)
     try:
         # Generated commands never repeat, so dropout would only slow training down.
@@ -48,32 +53,39 @@ def load(start: str) -> tuple[CopyModel, Tokenizer]:
 
 
 def _load_trained(folder: Path) -> tuple[CopyModel, Tokenizer]:
-    model = CopyModel(BertModel(BertConfig.from_dict(read_description(folder)["encoder"])))
-    with np.load(folder / "words.npz") as table:
-        weights = {"words": table["vectors"] * table["scales"]}
-    for graph in GRAPHS:
-        stored = {
-            i.name: numpy_helper.to_array(i) for i in onnx.load(folder / f"{graph}.onnx").graph.initializer
-        }
-        for name in getattr(model, graph).state_dict():
-            # Only matrices that multiply are quantised, and ONNX holds those transposed.
-            stem = next((s for s in (name, name + _TRANSPOSED) if f"{s}_quantized" in stored), None)
-            exact = (
-                stored[name] if stem is None else (stored[f"{stem}_quantized"] * stored[f"{stem}_scale"]).T
-            )
-            weights[f"{graph}.{name}"] = exact
-    restore(model, {name: torch.tensor(array) for name, array in weights.items()})
-    return model, Tokenizer.from_file(str(folder / "tokenizer.json"))
+    description = read_description(folder)
+    try:
+        with torch.device("meta"):  # Drawing random weights takes longer than reading the real ones.
+            blank = BertModel(BertConfig.from_dict(description["encoder"]))
+        model = CopyModel(blank.to_empty(device="cpu"))
+        with np.load(folder / "words.npz") as table:
+            weights = {"words": torch.from_numpy(table["vectors"] * table["scales"])}
+        for graph in GRAPHS:
+            stored = _stored_weights(folder / f"{graph}.onnx")
+            weights |= {f"{graph}.{name}": torch.tensor(array) for name, array in stored.items()}
+        restore(model, weights)
+        return model, Tokenizer.from_file(str(folder / "tokenizer.json"))
+    except Exception as error:  # These libraries share no narrower class.
+        raise BadInput(f"The model in {folder} is damaged or incomplete: {error}") from error
+
+
+def _stored_weights(path: Path) -> dict[str, np.ndarray]:
+    """Return a graph's weights as torch names and holds them."""
+    graph = onnx.load(path, load_external_data=False).graph
+    stored = {weight.name: numpy_helper.to_array(weight) for weight in graph.initializer}
+    for stem in [name.removesuffix("_quantized") for name in stored if name.endswith("_quantized")]:
+        # Only matrices that multiply are quantised, and ONNX holds those transposed.
+        matrix = stored.pop(f"{stem}_quantized") * stored.pop(f"{stem}_scale")
+        stored[stem.removesuffix(_TRANSPOSED)] = matrix.T
+    # The exporter stores equal weights once, such as biases that are all still zero.
+    copies = [node for node in graph.node if node.op_type == "Identity" and node.input[0] in stored]
+    return stored | {node.output[0]: stored[node.input[0]] for node in copies}
 
 
 def restore(model: CopyModel, weights: Mapping[str, torch.Tensor]) -> None:
     """Put stored weights into a model. Tags and symbols that are newer than they are stay untrained."""
-    model.load_state_dict({name: lengthened(weights[name], own) for name, own in model.state_dict().items()})
-
-
-def lengthened(stored: torch.Tensor, full: torch.Tensor) -> torch.Tensor:
-    """Return a stored tensor, followed by the rows of `full` that it lacks."""
-    return torch.cat([stored.to(full.device), full[len(stored) :]]) if stored.ndim else stored
+    for name, own in model.state_dict().items():
+        own[: len(weights[name])] = weights[name]
 
 
 def export(model: CopyModel, tokenizer: Tokenizer, folder: Path, training: dict[str, Any]) -> None:

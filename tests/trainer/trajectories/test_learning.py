@@ -85,7 +85,7 @@ def test_the_loop_in_the_docs_learns_avoid_via_and_before(small_encoder, tmp_pat
 def test_a_command_is_read_once_for_all_its_candidates(small_encoder, puzzles):
     model, tokenizer = weights.load(small_encoder)
     rows = [choice_of(puzzle, as_written(puzzle), tokenizer, 0.01) for puzzle in puzzles]
-    together = model.weighted_log_likelihoods(*training.tensors_of(rows, "cpu")).exp()
+    together = model.eval().weighted_log_likelihoods(*training.tensors_of(rows, "cpu")).exp()
     for (ids, marks, targets, shares), scores in zip(rows, together, strict=True):
         alone = model.log_likelihood(*training.tensors_of([(ids, marks, each) for each in targets], "cpu"))
         torch.testing.assert_close(scores[: len(shares)].log(), alone + torch.tensor(shares).log())
@@ -110,6 +110,7 @@ def test_a_resumed_run_gets_the_same_batches(small_encoder, puzzles, generated):
         ("train --trajectories nowhere -o m", "no described routes"),
         ("eval --trajectories routes --spoken", "goes only with"),
         ("eval", "Name a file"),
+        ("eval a.csv --published --answers b.csv", "not both"),
         ("collect tasks --image-url http://example.org", "https://"),
         ("collect import results.csv", "--tasks"),
     ],

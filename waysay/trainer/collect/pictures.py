@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.image import imsave
 from matplotlib.patches import FancyArrowPatch
+from PIL import Image, PngImagePlugin
 
 from waysay._files import replacing
 from waysay.export.basemap import draw_basemap
@@ -48,8 +48,6 @@ class Pictures:
             self._axes.set(xlim=(west, east), ylim=(south, north))
             draw_basemap(self._axes, city, view, points_per_m)
             self._axes.text(east, south, CREDIT + " ", size=6.5, ha="right", va="bottom")
-            self._canvas.draw()
-            self._background = self._canvas.copy_from_bbox(figure.bbox)
             hops = shapely.MultiLineString([self._points[list(edge)] for edge in batch.edges])
             labels = Labels(self._axes, view, points_per_m, hops)
             for x, y in self._points:
@@ -59,20 +57,23 @@ class Pictures:
             # A label that was pushed aside must not be taken for its neighbour's.
             names = self._axes.texts[-len(self._points) :]
             ties = [(point, name.get_position()) for point, name in zip(self._points, names, strict=True)]
-            leaders = self._axes.add_collection(LineCollection(ties, color=COLOURS["ink"], linewidth=0.7))
-            dots = self._axes.plot(*self._points.T, "o", color=COLOURS["ink"], markersize=_MARKER_PT - 2)
-            self._foreground: list[Artist] = [leaders, *names, *dots]
+            self._axes.add_collection(LineCollection(ties, color=COLOURS["ink"], linewidth=0.7, zorder=5))
+            self._axes.plot(*self._points.T, "o", color=COLOURS["ink"], markersize=_MARKER_PT - 2, zorder=7)
+            self._canvas.draw()
+            self._background = self._canvas.copy_from_bbox(figure.bbox)
 
     def save(self, pair: Pair, path: Path) -> None:
         self._canvas.restore_region(self._background)
         with matplotlib.style.context(_STYLE):
-            routes = list(self._routes(pair))
-            for artist in (*self._foreground, *routes):
+            for artist in self._routes(pair):
                 self._axes.draw_artist(artist)
-        for artist in routes:
-            artist.remove()
+                artist.remove()
+        credit = PngImagePlugin.PngInfo()
+        credit.add_text("Copyright", CREDIT)
+        # With a palette, a picture is a third of the size, and is written in a third of the time.
+        picture = Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")
         with replacing(path) as draft:
-            imsave(draft, np.asarray(self._canvas.buffer_rgba()), metadata={"Copyright": CREDIT})
+            picture.quantize(method=Image.Quantize.FASTOCTREE).save(draft, pnginfo=credit, compress_level=2)
 
     def _routes(self, pair: Pair) -> Iterator[Artist]:
         # The wrong route bows a little, so that it shows where the two share a hop.
@@ -85,7 +86,7 @@ class Pictures:
             for ends in pairwise(self._points[list(route)].tolist()):
                 arrow = FancyArrowPatch(*ends, arrowstyle="-|>", mutation_scale=17, shrinkA=7, shrinkB=7)
                 arrow.set(**style)
-                yield self._axes.add_patch(arrow)
+                yield self._axes.add_artist(arrow)
         marks = [(pair.right[0], "o", "visit", 14), (pair.right[-1], "*", "route", 22)]
         marks += [(key, "X", "avoid", 16) for key in pair.keys if pair.needs == "avoid"]
         for landmark, marker, colour, size_pt in marks:

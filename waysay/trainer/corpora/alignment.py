@@ -5,7 +5,8 @@ import re
 from waysay.errors import BadInput
 from waysay.logic import START, prop
 from waysay.logic.patterns import Term, recognise
-from waysay.trainer.corpora import Case, name_key
+from waysay.nl2ltl.tokens import MAX_SLOTS
+from waysay.trainer.corpora.cases import Case, name_key
 from waysay.trainer.generator.composer import Draft
 
 # Crowd labels describe the route that the worker saw, so a row is used only if its words agree with them.
@@ -20,16 +21,18 @@ _PART_OF_A_NAME = re.compile(
 
 def align(case: Case) -> Draft:
     """Return the command with a blank for each place, or raise BadInput to say why it cannot be used."""
+    if re.search(r"\{\w+\}|\[\[", case.command):
+        raise BadInput("it holds {braces} or [[brackets]]")
     if case.status == "not_understood":
         return Draft(case.command, (Term("refuse"),), {})
     if case.formula is None:
         raise BadInput("it has no formula")
     if case.settings or case.sought:
         raise BadInput("it has settings or a search, which are learnt from generated commands only")
-    if re.search(r"\{\w+\}|\[\[", case.command):
-        raise BadInput("it holds {braces} or [[brackets]]")
     text, phrases, blanks = case.command, {}, {START: prop(START)}
     names = [name for name in case.formula.propositions if name != START]
+    if len(names) > MAX_SLOTS:
+        raise BadInput(f"it has over {MAX_SLOTS} places")
     for name in sorted(names, key=len, reverse=True):
         blank = f"place{len(blanks)}"
         letters = r"[^\w{}]*".join(

@@ -19,7 +19,7 @@ from waysay.trainer.corpora.tables import Row, read_table
 TEST_CITIES = ("los_angeles", "philadelphia")
 DEVELOPMENT_CITIES = ("boston", "columbus", "indianapolis")
 _STATUSES = ("ok", "not_understood", "not_found", "ambiguous", "impossible")
-#: Training on trajectories marks as doubtful the formulas that it is not sure of.
+#: A doubtful row is neither trained on nor held out.
 _SPLITS = ("train", "dev", "test", "doubtful")
 _SETTINGS = TypeAdapter(dict[str, bool | float | str | dict[str, float]])
 _SEARCH = TypeAdapter(tuple[Sought, ...])

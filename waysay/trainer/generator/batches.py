@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from tokenizers import Tokenizer
 
-from waysay.errors import NotUnderstood
+from waysay.errors import BadInput, NotUnderstood
 from waysay.logic import START
 from waysay.logic.patterns import Term
 from waysay.logic.tidying import tidy
@@ -23,6 +23,7 @@ AnyRow = TypeVar("AnyRow", bound=tuple[Any, ...])
 TAGGING_TOKENS = 400
 TRANSLATING_TOKENS = 680
 BATCHES_A_ROUND = 25
+_MOST_FAILED_DRAWS = 500
 
 
 class Batches:
@@ -57,9 +58,13 @@ def draw_round(draw: Callable[[], AnyRow | None], tokens: int, rng: random.Rando
     """Draw enough rows for a round, and batch those of like length so that little is padding."""
     rows, total = [], 0
     while total < tokens * BATCHES_A_ROUND:
-        if (row := draw()) and len(row[0]) <= min(tokens, MAX_TOKENS):
-            rows.append(row)
-            total += len(row[0])
+        for _ in range(_MOST_FAILED_DRAWS):
+            if (row := draw()) and len(row[0]) <= min(tokens, MAX_TOKENS):
+                break
+        else:
+            raise BadInput("The commands are all too long to train on. Split them into shorter ones.")
+        rows.append(row)
+        total += len(row[0])
     batches: list[list[AnyRow]] = [[] for _ in range(BATCHES_A_ROUND)]
     filled = 0
     for row in sorted(rows, key=lambda row: len(row[0])):

@@ -4,6 +4,7 @@ import random
 import re
 from collections.abc import Iterable, Mapping
 
+from waysay.errors import BadInput
 from waysay.landmarks import Map
 from waysay.trainer.generator.templates import NUMBERS, choose, templates
 
@@ -37,9 +38,10 @@ class Phrases:
     def __init__(self, cities: Iterable[Map]):
         named = [[{**p.tags, "name": p.name} for p in city.places if p.name] for city in cities]
         self._cities = [places for places in named if places]
-        self._streets = [tags["name"] for places in named for tags in places if "highway" in tags] or [
-            "Main St"
-        ]
+        if not self._cities:
+            raise BadInput("No place on those maps has a name to fill commands with. Give another --map.")
+        streets = [tags["name"] for places in named for tags in places if "highway" in tags]
+        self._streets = streets or ["Main St"]
 
     def draw(self, blank: str, rng: random.Random) -> tuple[str, str]:
         """Return the article, if any, and the phrase for a kind of blank."""
@@ -70,7 +72,7 @@ class Phrases:
 
 
 def _split(words: str) -> tuple[str, str]:
-    return re.findall(r"(?is)^((?:the|an?|any) )*(.+)$", " ".join(words.split()))[0]
+    return re.findall(r"(?is)^((?:the|an?|any) )*(.*)$", " ".join(words.split()))[0]
 
 
 def _name(tags: Mapping[str, str], rng: random.Random) -> str:

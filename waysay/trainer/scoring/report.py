@@ -1,12 +1,14 @@
 """Summing verdicts up, as JSON, as lines of text and as a web page."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from html import escape
+from statistics import NormalDist
 from typing import Any
 
-from scipy.stats import binomtest
-
+from waysay.trainer.corpora import Case
+from waysay.trainer.scoring.answers import Answer
 from waysay.trainer.scoring.judging import Verdict
 
 _COLUMNS = ("rows", "right", "95% interval", "refused", "wrong")
@@ -34,7 +36,10 @@ def summarise(corpus: str, verdicts: Sequence[Verdict]) -> dict[str, Any]:
 
 def interval(right: int, rows: int) -> list[float]:
     """Return the 95% Wilson interval of an accuracy."""
-    return [round(float(edge), 4) for edge in binomtest(right, rows).proportion_ci(method="wilson")]
+    # scipy.stats has this, but takes as long to import as a hundred commands take to score.
+    z = NormalDist().inv_cdf(0.975)
+    middle, half = right + z**2 / 2, z * math.sqrt(right * (rows - right) / rows + z**2 / 4)
+    return [round(edge / (rows + z**2), 4) for edge in (max(middle - half, 0), middle + half)]
 
 
 def _figures(verdicts: Sequence[Verdict]) -> dict[str, Any]:
@@ -67,11 +72,16 @@ def _miss(verdict: Verdict, is_spoken: bool) -> dict[str, Any]:
         "outcome": verdict.outcome,
         "stage": verdict.stage,
         "lost_avoidance": verdict.lost_avoidance,
-        "expected": f"{case.formula or case.status} {case.settings or ''}".strip(),
-        "answer": f"{answer.formula or answer.status} {answer.settings or ''}".strip(),
+        "expected": _meaning(case),
+        "answer": _meaning(answer),
         "detail": answer.message
         or "; ".join(f"{phrase}: {', '.join(names)}" for phrase, names in places.items()),
     }
+
+
+def _meaning(of: Case | Answer) -> str:
+    searches = (thing.readback(str) for thing in of.sought)
+    return " ".join(map(str, filter(None, [of.formula or of.status, of.settings, *searches])))
 
 
 def _table(summary: dict[str, Any]) -> Iterator[list[str]]:

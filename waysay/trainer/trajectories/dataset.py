@@ -41,7 +41,7 @@ class Trajectory:
 
 @dataclass(frozen=True)
 class City:
-    """A city's trajectories. A test city is trained on only if it is asked for by name."""
+    """A city's trajectories. A test city is never trained on."""
 
     name: str
     trajectories: tuple[Trajectory, ...]

@@ -1,7 +1,6 @@
 """Training on puzzles by marginal likelihood, and writing out the formula that each most likely has."""
 
 import csv
-import hashlib
 import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -47,12 +46,8 @@ def train(
 ) -> tuple[CopyModel, Tokenizer] | None:
     """Train on each city's puzzles, as `training.fit` does."""
     everything = list(chain(*puzzles.values()))
-    said = repr([(p.trajectory.command, p.trajectory.right, p.trajectory.wrong) for p in everything])
-    data = {
-        "commands": len(everything),
-        "cities": sorted(puzzles),
-        "trajectories": hashlib.sha256(said.encode()).hexdigest()[:16],
-    }
+    said = [(p.trajectory.command, p.trajectory.right, p.trajectory.wrong) for p in everything]
+    data = {"commands": len(everything), "cities": sorted(puzzles), "trajectories": training.digest(said)}
     return training.fit(recipe, Lessons(everything, phrases, recipe).stream, data, folder, report)
 
 

@@ -6,7 +6,6 @@ from itertools import accumulate, count, islice
 
 from tokenizers import Tokenizer
 
-from waysay.errors import BadInput
 from waysay.nl2ltl import grammar
 from waysay.nl2ltl.tokens import Slot, Words
 from waysay.trainer.generator.batches import (
@@ -51,8 +50,6 @@ class Lessons:
 
     def stream(self, tokenizer: Tokenizer, seed: str, first_step: int) -> Iterator[tuple[Rows, Rows]]:
         """Give the recipe's share of the steps to generated commands, so that a trained model keeps them."""
-        if not any(choice_of(puzzle, as_written(puzzle), tokenizer, 0) for puzzle in self._puzzles):
-            raise BadInput(f"Every usable description has over {_MOST_TOKENS} words and symbols.")
         share = self._recipe.generated
         generated_so_far = int(first_step * share)
         generated = Batches([], self._phrases, tokenizer, 1.0).stream(seed, generated_so_far)
