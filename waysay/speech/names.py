@@ -95,7 +95,7 @@ def _table(places: Sequence[Place]) -> dict[str, np.ndarray]:
     rows = [
         (place, name, "".join(words), share)
         for place in places
-        for name in filter(None, {place.name, *map(place.tags.get, _NAME_KEYS)})
+        for name in filter(None, dict.fromkeys([place.name, *map(place.tags.get, _NAME_KEYS)]))
         for words, share in _forms(name)
     ]
     return {

@@ -1,22 +1,23 @@
-"""Whisper's layers, made quick on a CPU. This module imports torch.
+"""Whisper, made quick on a CPU. This module imports torch.
 
-`generate` would encode 30 s however short the recording, and do so again for each prompt and for each beam.
-Here they are run directly: the encoder once, and the decoder once for each distinct start of a text.
+transformers would encode 30 s however short the recording, and do so again for each prompt and for each beam.
+Here the encoder runs once, and the decoder once for each distinct start of a text.
 """
 
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-import transformers
 from tokenizers import Tokenizer
 
 from waysay.speech.audio import MOST_SECONDS, RATE_HZ
-from waysay.speech.quantising import quantise
+from waysay.speech.layers import Attention, KeysValues, Weights, feed_forward, spectrogram
 
 #: The decoder has 448 positions, most of which are left for the transcript.
 _MOST_PROMPT_TOKENS = 200
@@ -32,50 +33,29 @@ Tokens = tuple[int, ...]
 class Sound:
     """An encoded recording: each decoder layer's keys and values, and the log-weight of each state."""
 
-    layers: list[tuple[Any, Any]]
-    weights: Any
+    layers: list[KeysValues]
+    weights: torch.Tensor
 
 
 class Whisper:
     """A Whisper model, set to hear English."""
 
     def __init__(self, folder: Path):
-        transformers.logging.disable_progress_bar()
-        self._extractor = transformers.WhisperFeatureExtractor.from_pretrained(folder)
-        self._tokenizer: Any = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self.model = transformers.WhisperForConditionalGeneration.from_pretrained(
-            folder, dtype="float32", use_safetensors=True
+        config, settings = (
+            json.loads((folder / name).read_bytes()) for name in ("config.json", "generation_config.json")
         )
-        settings = self.model.generation_config
-        language = ["<|en|>", "<|transcribe|>"] if getattr(settings, "is_multilingual", True) else []
+        self._tokenizer: Any = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        language = ["<|en|>", "<|transcribe|>"] if settings.get("is_multilingual", True) else []
         self._opening = self._special("<|startoftranscript|>", *language, "<|notimestamps|>")
         self._previous, self.end = self._special("<|startofprev|>", "<|endoftext|>")
-        self.suppressed = [token for token in settings.suppress_tokens or () if token < self.end]
-        quantise(self.model.requires_grad_(False))
+        self.suppressed = [token for token in settings.get("suppress_tokens") or () if token < self.end]
+        weights = Weights(folder / "model.safetensors")
+        self._encoding, self.decoding = _Encoding(weights, config), _Decoding(weights, config)
 
     def encode(self, samples: np.ndarray) -> Sound:
         """Encode a recording, ready for any number of decodings."""
-        encoder = self.model.model.encoder
-        window = MOST_SECONDS * RATE_HZ // _SAMPLES_PER_STATE
-        length = min(len(samples) // _SAMPLES_PER_STATE + _SILENT_STATES, window)
-        features = self._extractor(
-            samples, sampling_rate=RATE_HZ, max_length=length * _SAMPLES_PER_STATE, return_tensors="pt"
-        )
-        gelu = torch.nn.functional.gelu
-        states = gelu(encoder.conv2(gelu(encoder.conv1(features.input_features))))[0].T
-        # The convolutions see an edge at the last state, so the one before it is the model of silence.
-        positions = torch.tensor([*range(length - 1), *range(window - 1, length - 2, -_THINNING)])
-        states = states[positions.clamp(max=length - 2)] + encoder.embed_positions.weight[positions]
-        weights = (positions >= length - 1)[None] * math.log(_THINNING)
-        for layer in encoder.layers:
-            normed = layer.self_attn_layer_norm(states)
-            states = states + _attend(
-                layer.self_attn, normed, *_keys_values(layer.self_attn, normed), weights
-            )
-            states = states + _feed_forward(layer, states)
-        states = encoder.layer_norm(states)
-        layers = self.model.model.decoder.layers
-        return Sound([_keys_values(layer.encoder_attn, states) for layer in layers], weights)
+        states, weights = self._encoding.run(samples)
+        return Sound([to_sound.keys_values(states) for _, to_sound, _ in self.decoding.layers], weights)
 
     def decoder(self, sound: Sound, prompt: str) -> "Decoder":
         return Decoder(self, sound, prompt)
@@ -135,41 +115,75 @@ class Decoder:
 
     def _feed(self, nodes: list[Tokens]) -> None:
         whisper = self.whisper
-        decoder = whisper.model.model.decoder
         visible = torch.zeros(len(nodes), len(self._ancestry) - 1, dtype=torch.bool)
         for row, node in enumerate(nodes):
             visible[row, self._ancestry[node]] = True
-        states = decoder.embed_tokens.weight[[node[-1] for node in nodes]]
-        states = states + decoder.embed_positions.weight[[len(node) - 1 for node in nodes]]
-        for i, layer in enumerate(decoder.layers):
-            normed = layer.self_attn_layer_norm(states)
-            pairs = zip(self._past[i], _keys_values(layer.self_attn, normed), strict=True)
-            keys, values = self._past[i] = tuple(torch.cat(pair, dim=2) for pair in pairs)
-            states = states + _attend(layer.self_attn, normed, keys, values, visible)
-            normed = layer.encoder_attn_layer_norm(states)
-            states = states + _attend(layer.encoder_attn, normed, *self._sound.layers[i], self._sound.weights)
-            states = states + _feed_forward(layer, states)
+        states = whisper.decoding.run(nodes, visible, self._past, self._sound)
         wanted = [row for row, node in enumerate(nodes) if len(node) >= len(self._opening)]
         # Timestamps and the other special tokens all come after the end token.
-        logits = whisper.model.proj_out(decoder.layer_norm(states[wanted]))[:, : whisper.end + 1]
+        logits = whisper.decoding.logits(states[wanted])[:, : whisper.end + 1]
         logits[:, whisper.suppressed] = -np.inf
         self._rows.update(zip((nodes[row] for row in wanted), logits.log_softmax(-1).numpy(), strict=True))
 
 
-def _heads(attention: Any, states: Any) -> Any:
-    return states.view(1, len(states), attention.num_heads, -1).transpose(1, 2)
+class _Encoding:
+    """The encoder's layers."""
+
+    def __init__(self, weights: Weights, config: dict[str, Any]):
+        self._bands, heads = config["num_mel_bins"], config["encoder_attention_heads"]
+        self._first, self._second = (weights.convolution(f"encoder.conv{n}", stride=n) for n in (1, 2))
+        self._positions = weights.matrix("encoder.embed_positions")
+        names = (f"encoder.layers.{number}" for number in range(config["encoder_layers"]))
+        self._layers = [
+            (Attention(weights, f"{n}.self_attn", heads), feed_forward(weights, n)) for n in names
+        ]
+        self._norm = weights.norm("encoder.layer_norm")
+
+    def run(self, samples: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the states of a recording, and the log-weight of each."""
+        window = MOST_SECONDS * RATE_HZ // _SAMPLES_PER_STATE
+        length = min(len(samples) // _SAMPLES_PER_STATE + _SILENT_STATES, window)
+        padded = np.pad(samples, (0, _SILENT_STATES * _SAMPLES_PER_STATE))[: length * _SAMPLES_PER_STATE]
+        states = self._second(self._first(spectrogram(padded, self._bands)))[0].T
+        # The convolutions see an edge at the last state, so the one before it is the model of silence.
+        positions = torch.tensor([*range(length - 1), *range(window - 1, length - 2, -_THINNING)])
+        states = states[positions.clamp(max=length - 2)] + self._positions[positions]
+        weights = (positions >= length - 1)[None] * math.log(_THINNING)
+        for attention, onward in self._layers:
+            normed = attention.norm(states)
+            states = states + attention(normed, attention.keys_values(normed), weights)
+            states = states + onward(states)
+        return self._norm(states), weights
 
 
-def _keys_values(attention: Any, states: Any) -> tuple[Any, Any]:
-    keys, values = (_heads(attention, part(states)) for part in (attention.k_proj, attention.v_proj))
-    return keys.contiguous(), values.contiguous()
+class _Decoding:
+    """The decoder's layers."""
 
+    def __init__(self, weights: Weights, config: dict[str, Any]):
+        self._words, self._positions = (weights.matrix(f"decoder.embed_{x}") for x in ("tokens", "positions"))
+        attention = partial(Attention, weights, heads=config["decoder_attention_heads"])
+        self.layers = [
+            (attention(f"{name}.self_attn"), attention(f"{name}.encoder_attn"), feed_forward(weights, name))
+            for name in (f"decoder.layers.{number}" for number in range(config["decoder_layers"]))
+        ]
+        self._norm = weights.norm("decoder.layer_norm")
+        self._unembed = weights.linear("decoder.embed_tokens", biased=False)
 
-def _attend(attention: Any, states: Any, keys: Any, values: Any, mask: Any) -> Any:
-    queries = _heads(attention, attention.q_proj(states))
-    mixed = torch.nn.functional.scaled_dot_product_attention(queries, keys, values, mask)
-    return attention.out_proj(mixed.transpose(1, 2).reshape(states.shape))
+    def run(
+        self, nodes: list[Tokens], visible: torch.Tensor, past: list[KeysValues], sound: Sound
+    ) -> torch.Tensor:
+        """Return the state after each node's last token, whose keys and values are added to `past`."""
+        states = self._words[[node[-1] for node in nodes]] + self._positions[[len(n) - 1 for n in nodes]]
+        for i, (to_words, to_sound, onward) in enumerate(self.layers):
+            normed = to_words.norm(states)
+            keys, values = (
+                torch.cat(pair, 2) for pair in zip(past[i], to_words.keys_values(normed), strict=True)
+            )
+            past[i] = keys, values
+            states = states + to_words(normed, past[i], visible)
+            states = states + to_sound(to_sound.norm(states), sound.layers[i], sound.weights)
+            states = states + onward(states)
+        return states
 
-
-def _feed_forward(layer: Any, states: Any) -> Any:
-    return layer.fc2(layer.activation_fn(layer.fc1(layer.final_layer_norm(states))))
+    def logits(self, states: torch.Tensor) -> torch.Tensor:
+        return self._unembed(self._norm(states))

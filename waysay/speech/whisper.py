@@ -11,13 +11,7 @@ if TYPE_CHECKING:
     from waysay.speech.network import Whisper
 
 DEFAULT_MODEL = "openai/whisper-small.en"
-FILES = (
-    "config.json",
-    "generation_config.json",
-    "preprocessor_config.json",
-    "tokenizer.json",
-    "model.safetensors",
-)
+FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 
 
 @cache
