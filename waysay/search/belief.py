@@ -123,7 +123,9 @@ class Belief:
         """
         if not self.spots:
             return []
-        unseen, *masses = np.bincount(self._spot_of + 1, self.weights, len(self.spots) + 1).tolist()
+        at_spots = self._spot_of != _NO_SPOT
+        masses = np.bincount(self._spot_of[at_spots], self.weights[at_spots], len(self.spots)).tolist()
+        unseen = float(self.weights.sum(where=~at_spots))
         scale = _EXPECTED_IF_UNSAID if self.target.count is None else self.missing / (unseen + ELSEWHERE)
         chances = (scale * mass / (1 + scale * mass) for mass in masses)
         pairs = [pair for pair in zip(chances, self.spots, strict=True) if not pair[1].declared]

@@ -10,6 +10,7 @@ import numpy as np
 COARSEST_M, AT_WALLS_M = 8, 4
 #: How far above its surface an object is looked for.
 OBJECT_HEIGHT_M = 0.75
+_COLUMNS = ("corners", "sides_m", "areas_m2", "points")
 _BITS = 16
 # Each number with two zero bits put between its bits, so that three of them interleave.
 _SPREAD = np.sum([((np.arange(1 << _BITS) >> bit) & 1) << (3 * bit) for bit in range(_BITS)], axis=0)
@@ -42,10 +43,23 @@ class Octree:
 
     @classmethod
     def over(cls, heights_m: np.ndarray, usable: np.ndarray, origin: np.ndarray) -> Self:
-        """Return the tree of a surface."""
-        y, x = np.nonzero(usable)
-        tree = cls._gather(_Surface(heights_m, usable, origin), x, y, COARSEST_M)
-        return tree.split(np.flatnonzero(tree.areas_m2 < COARSEST_M**2), AT_WALLS_M)[0]
+        """Return the tree of a surface, whose sides are multiples of 8 m."""
+        surface, left, parts = _Surface(heights_m, usable, origin), usable.copy(), []
+        # Most cubes are crossed from side to side, which shows without sorting their square metres.
+        for side_m in (COARSEST_M, AT_WALLS_M):
+            heights, free = _in_blocks(heights_m, side_m), _in_blocks(left, side_m)
+            levels = heights // side_m
+            is_full = free.all(axis=(0, 1)) & (levels == levels[0, 0]).all(axis=(0, 1))
+            y, x = np.nonzero(is_full)
+            offset_m, mean_m = (side_m - 1) / 2, heights.mean(axis=(0, 1))[is_full]
+            middles = np.c_[side_m * x + offset_m, side_m * y + offset_m, mean_m]
+            parts.append(cls._cubes(surface, middles, np.full(len(x), side_m**2), side_m))
+            left &= ~is_full.repeat(side_m, axis=0).repeat(side_m, axis=1)
+        y, x = np.nonzero(left)
+        parts.append(cls._gather(surface, x, y, AT_WALLS_M))
+        columns = [np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS]
+        order = np.argsort(_morton(columns[0]))
+        return cls(surface, *(column[order] for column in columns))
 
     def __len__(self) -> int:
         return len(self.sides_m)
@@ -57,7 +71,7 @@ class Octree:
     def near(self, xy: Sequence[float] | np.ndarray, distance_m: float) -> np.ndarray:
         """Return the rows whose middles lie within a distance of a point, whatever their height."""
         x, y = xy
-        xs, ys = self._columns
+        xs, ys = self._xs_ys
         rows = np.flatnonzero(np.abs(ys - np.float32(y)) <= distance_m)
         return rows[np.hypot(xs[rows] - x, ys[rows] - y) <= distance_m]
 
@@ -78,7 +92,7 @@ class Octree:
         old = np.repeat(np.arange(len(self)), counts)
         children = np.flatnonzero(is_split[old])
         columns = []
-        for name in ("corners", "sides_m", "areas_m2", "points"):
+        for name in _COLUMNS:
             columns.append(getattr(self, name).take(old, axis=0))
             columns[-1][children] = getattr(new, name)
         return type(self)(self.surface, *columns), old
@@ -90,18 +104,27 @@ class Octree:
         return np.bincount(cells, values, rows * columns).reshape(rows, columns)
 
     @cached_property
-    def _columns(self) -> np.ndarray:
+    def _xs_ys(self) -> np.ndarray:
         return np.ascontiguousarray(self.points[:, :2].T)
 
     @classmethod
     def _gather(cls, surface: _Surface, x: np.ndarray, y: np.ndarray, side_m: int) -> Self:
         """Return the cubes of one size that hold some square metres of the surface."""
         squares = np.column_stack([x, y, surface.heights_m[y, x]]).astype(np.int32)
-        corners = squares // side_m * side_m
-        _, first, cube, areas_m2 = np.unique(_morton(corners), True, True, True)
+        _, cube, areas_m2 = np.unique(_morton(squares // side_m), return_inverse=True, return_counts=True)
         middles = np.column_stack([np.bincount(cube, axis) / areas_m2 for axis in squares.T])
+        return cls._cubes(surface, middles, areas_m2, side_m)
+
+    @classmethod
+    def _cubes(cls, surface: _Surface, middles: np.ndarray, areas_m2: np.ndarray, side_m: int) -> Self:
+        corners = middles.astype(np.int32) // side_m * side_m
         points = (middles + [*(surface.origin + 0.5), OBJECT_HEIGHT_M]).astype(np.float32)
-        return cls(surface, corners[first], np.full(len(first), side_m, np.int8), areas_m2, points)
+        return cls(surface, corners, np.full(len(corners), side_m, np.int8), areas_m2, points)
+
+
+def _in_blocks(grid: np.ndarray, side: int) -> np.ndarray:
+    """Return a grid cut into squares, indexed by the row and column within one, and then those of it."""
+    return np.ascontiguousarray(grid.reshape(len(grid) // side, side, -1, side).transpose(1, 3, 0, 2))
 
 
 def _morton(corners: np.ndarray) -> np.ndarray:

@@ -64,7 +64,7 @@ class Sights:
     def within_reach(self, points: np.ndarray, allowed: np.ndarray) -> np.ndarray:
         """Tell which points lie near enough to an allowed viewpoint to be seen, if nothing is in the way."""
         if (key := allowed.tobytes()) not in self._distance_from:
-            viewpoints = shapely.MultiPoint(self._index.data[allowed])
+            viewpoints = shapely.multipoints(self._index.data[allowed])
             self._distance_from[key] = self._scene.distance_from([viewpoints])
         return self._distance_from[key](points) < self.reach_m
 
