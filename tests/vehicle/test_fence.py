@@ -6,7 +6,8 @@ import shapely
 
 from tests.vehicle.test_files import planned
 from waysay.planner import Regions
-from waysay.vehicle.fence import exclusion_fence, points_used
+from waysay.vehicle.fence import exclusion_fence, points_used, read_fence
+from waysay.vehicle.items import Command, Frame, Item
 
 
 def blob(rng):
@@ -18,11 +19,11 @@ def blob(rng):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_fence_fits_covers_whole_areas_and_keeps_off_the_route(seed, city):
     rng = random.Random(seed)
-    route = planned(city, 'F("bank" & F "cafe") & G !"park"')
+    route = replace(planned(city, 'F("bank" & F "cafe") & G !"park"'), acceptance_m=(2, 8)[seed % 2])
     course = shapely.LineString([(waypoint.x, waypoint.y) for waypoint in route.waypoints])
     # Cutting the route out leaves areas that hug it, with hollows on its side.
     footprints = shapely.get_parts(
-        shapely.union_all([blob(rng) for _ in range(6)]).difference(course.buffer(4))
+        shapely.union_all([blob(rng) for _ in range(6)]).difference(course.buffer(route.acceptance_m + 2))
     )
     regions = Regions({"park": footprints}, {"park": 1})
     avoided = regions["park"]
@@ -37,8 +38,16 @@ def test_a_fence_fits_covers_whole_areas_and_keeps_off_the_route(seed, city):
     assert covered.count(False) <= fence.left_out <= len(covered) - len(polygons)
     for polygon in polygons:
         assert polygon.is_valid and not polygon.exterior.is_ccw
-        assert polygon.distance(course) > 1.9
+        # A vehicle that cuts a corner by its acceptance radius must not touch the fence.
+        assert polygon.distance(course) > route.acceptance_m - 0.1
         assert any(polygon.covers(area) for area in shapely.get_parts(avoided))
+
+
+def test_the_whole_of_a_wide_exclusion_circle_is_kept_out_of(city):
+    centre = city.projection.to_position(0, 0)
+    circle = Item(Command.FENCE_EXCLUSION_CIRCLE, Frame.GLOBAL, (5000, 0, 0, 0), centre.lat, centre.lon)
+    (area,) = read_fence([circle], city.projection)[1]
+    assert 4999.99 < area.exterior.distance(shapely.Point(0, 0)) < 5001
 
 
 def test_only_places_avoided_throughout_are_fenced(city):

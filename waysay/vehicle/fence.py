@@ -1,5 +1,6 @@
 """The places that a route avoids throughout, as an exclusion fence that fits in an autopilot."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,8 @@ USUAL_POINTS = 64
 DECIMALS = 6
 #: ArduPilot steers away from a fence at FENCE_MARGIN, 2 m by default, so the route keeps that far from it.
 _GAP_M = 2.0
+#: A shapely circle has 64 sides inside the true one. This much wider, it covers it.
+_CIRCUMSCRIBED = 1 / math.cos(math.pi / 64)
 #: A fence should not reach much further than its area does, nor take long to find.
 _LONGEST_SPIKE_M = 50.0
 _MOST_VERTICES = 600
@@ -81,7 +84,8 @@ def read_fence(
         first, points = shape[0], [projection.to_xy(item.position) for item in shape]
         areas = inside if first.command in _INCLUSIONS else outside
         if first.command in _CIRCLES:
-            areas.append(shapely.Point(points[0]).buffer(first.params[0]))
+            radius_m = first.params[0] * (1 if areas is inside else _CIRCUMSCRIBED)
+            areas.append(shapely.Point(points[0]).buffer(radius_m))
         elif len(points) >= 3:
             areas.append(shapely.make_valid(Polygon(points), method="structure"))
     return inside, outside
@@ -97,11 +101,13 @@ def exclusion_fence(route: Route, projection: Projection, *, points: float = USU
     nearest = [avoided_near(route, phrase) for phrase in route.avoided]
     areas = [area for area in shapely.get_parts(nearest) if area.area > 0]
     chosen: list[Polygon] = []
+    # The vehicle cuts corners towards the fence, by up to its acceptance radius.
+    gap_m = max(_GAP_M, route.acceptance_m)
     left_out = sum(max(0, len(route.regions.footprints(phrase)) - _MOST_PLACES) for phrase in route.avoided)
     for area in sorted(areas, key=course.distance):
         if any(polygon.covers(area) for polygon in chosen):
             continue
-        polygon = _simplest_cover(area, course) if points >= 4 + _POLYGON_OVERHEAD else None
+        polygon = _simplest_cover(area, course, gap_m) if points >= 4 + _POLYGON_OVERHEAD else None
         if polygon is None or _cost(polygon) > points:
             left_out += 1
         else:
@@ -128,19 +134,20 @@ def _cost(polygon: Polygon) -> float:
     return len(polygon.exterior.coords) - 1 + _POLYGON_OVERHEAD
 
 
-def _simplest_cover(area: Polygon, course: BaseGeometry) -> Polygon | None:
+def _simplest_cover(area: Polygon, course: BaseGeometry, gap_m: float) -> Polygon | None:
     """Return a polygon of few vertices that covers an area and keeps off the course, if there is one."""
     # The slack covers the rounding of vertices.
     outline = Polygon(area.buffer(0.1, join_style="mitre").exterior)
     if outline.intersects(course):
         return None
-    gap_m = min(_GAP_M, 0.75 * course.distance(outline))
-    keep_off = course.buffer(gap_m)
+    room_m = course.distance(outline)
+    spare_m = min(room_m / 4, _GAP_M / 3)
+    keep_off = course.buffer(min(gap_m, room_m - spare_m))
     shapely.prepare(keep_off)
     if not outline.oriented_envelope.intersects(keep_off):
         return outline.oriented_envelope
     # Outlines of rounded regions have hundreds of vertices. Most can go at the cost of a few centimetres.
-    slack_m = gap_m / 8
+    slack_m = 3 * spare_m / 8
     rough = outline.buffer(slack_m, join_style="mitre", mitre_limit=2).simplify(0.9 * slack_m)
     ring = np.array(shapely.orient_polygons(Polygon(rough.exterior)).exterior.coords[:-1])
     if len(ring) > _MOST_VERTICES:

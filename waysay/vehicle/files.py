@@ -85,7 +85,7 @@ def _plan(items: Sequence[Item], route: Route, city: Map, elevation_m: float) ->
             "vehicleType": _QUADROTOR if route.vehicle == "drone" else _GROUND_ROVER,
             "cruiseSpeed": route.speed_mps,
             "hoverSpeed": route.speed_mps,
-            "globalPlanAltitudeMode": _ALTITUDE_MODES[items[-1].frame],
+            "globalPlanAltitudeMode": next(_ALTITUDE_MODES[item.frame] for item in items if item.moves),
             "plannedHomePosition": [round(route.home.lat, 7), round(route.home.lon, 7), elevation_m],
             # A jump names its target's doJumpId, and those count from 1.
             "items": [_plan_item(item, number) for number, item in enumerate(shift_jumps(items, 1), 1)],

@@ -21,6 +21,8 @@ _GROUND_SPEED, _THROTTLE_UNCHANGED = 1, -1
 _OVERSPEED = 1.05
 #: PX4 reads a yaw of 0 as north. ArduPilot accepts NaN here and nowhere else.
 _ANY_YAW = math.nan
+#: ArduCopter reads a waypoint's height of 0 cm as "the same as before", which in a valley can be far too low.
+_NOT_ZERO_M = 0.05
 #: Below both firmwares' usual limit in a mission.
 _TURN_DEG_PER_S = 40
 
@@ -102,6 +104,8 @@ def _midway(start: Waypoint, end: Waypoint) -> Waypoint:
 
 
 def _at(waypoint: Waypoint, command: Command, alt_m: float, wait_s: float = 0, radius_m: float = 0) -> Item:
+    if command == Command.WAYPOINT and waypoint.height_m and abs(alt_m) < _NOT_ZERO_M:
+        alt_m = _NOT_ZERO_M
     lat, lon = round(waypoint.lat, 7), round(waypoint.lon, 7)
     return Item(command, Frame.ABOVE_HOME, (wait_s, radius_m, 0, _ANY_YAW), lat, lon, round(alt_m, 2))
 
