@@ -21,7 +21,7 @@ from waysay.vehicle.itinerary import mission_items
 from waysay.vehicle.link import Link
 from waysay.vehicle.ports import UdpPort, open_port
 from waysay.vehicle.telemetry import Telemetry
-from waysay.vehicle.transfer import Store, download, upload
+from waysay.vehicle.transfer import Store, download, item_fields, item_from, upload
 
 PATROL = 'F "school" & G F "bank" & G F "cafe" & G !"park"'
 
@@ -95,6 +95,25 @@ def test_a_rover_neither_takes_off_nor_lands_and_needs_no_flat_ground(city, tmp_
     mission = json.loads((tmp_path / "rover.plan").read_text())["mission"]
     assert mission["vehicleType"] == mav.MAV_TYPE_GROUND_ROVER
     assert {item["command"] for item in mission["items"]} == {Command.CHANGE_SPEED, Command.WAYPOINT}
+
+
+def test_a_patrol_that_ends_in_its_jump_is_written(city, tmp_path):
+    files.save(planned(city, 'G F "bank" & G F "cafe"', ROVER), tmp_path / "rover.plan", city, ROVER)
+    mission = json.loads((tmp_path / "rover.plan").read_text())["mission"]
+    assert mission["items"][-1]["command"] == Command.JUMP and mission["globalPlanAltitudeMode"] == 1
+
+
+def test_a_waypoint_level_with_home_is_not_one_that_arducopter_takes_for_having_no_height(patrol):
+    in_a_valley = replace(patrol, waypoints=tuple(replace(w, altitude_m=0.004) for w in patrol.waypoints))
+    heights_m = [item.alt_m for item in mission_items(in_a_valley, DRONE) if item.command == Command.WAYPOINT]
+    assert all(0.01 < height_m < 0.1 for height_m in heights_m)
+
+
+def test_a_saved_mission_keeps_the_numbers_that_are_not_coordinates():
+    # ArduPilot gives every command in frame 0. The fifth parameter of this one says to take a picture.
+    shoot = mav.MAVLink_mission_item_int_message(0, 0, 1, 0, 203, 0, 1, 0, 0, 0, 0, 1, 0, 0)
+    assert float(files.waypoints_text([item_from(shoot)]).split("\t")[8]) == 1
+    assert item_fields(item_from(shoot))["x"] == 1
 
 
 def test_mavsdk_imports_a_plan(importer, patrol, city, tmp_path):

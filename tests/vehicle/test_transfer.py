@@ -3,7 +3,8 @@ import os
 import socket
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import replace
 
 import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mav
@@ -12,6 +13,7 @@ from waysay.errors import BadInput, VehicleFault
 from waysay.landmarks import Position
 from waysay.vehicle.autopilots import ARDUCOPTER, PX4_COPTER, Mode
 from waysay.vehicle.control import Vehicle
+from waysay.vehicle.hold import HoldOrder
 from waysay.vehicle.items import Command, Frame, Item
 from waysay.vehicle.link import Link, Patience
 from waysay.vehicle.ports import UdpPort
@@ -147,11 +149,41 @@ def test_a_gimbal_and_a_ground_station_are_not_taken_for_the_vehicle():
         assert (link.target, vehicle.autopilot, vehicle.mode) == ((1, 7), ARDUCOPTER, Mode.HOLD)
 
 
-def test_one_of_several_vehicles_can_be_chosen():
+def test_one_of_several_vehicles_must_be_chosen_before_any_is_spoken_to():
     copter = heartbeat(mav.MAV_TYPE_QUADROTOR, mav.MAV_AUTOPILOT_PX4)
-    with hearing(packets(1, 1, copter) + packets(2, 1, copter), system=2) as link:
+    both = packets(1, 1, copter) + packets(2, 1, copter)
+    with hearing(both) as link, pytest.raises(VehicleFault, match="systems 1, 2.*--system"):
+        Vehicle(link)
+    with hearing(both, system=2) as link:
         Vehicle(link)
         assert (link.target, link.strangers) == ((2, 1), set())
+
+
+def test_the_autopilots_clock_is_left_to_its_companion_computer():
+    port = UdpPort(("127.0.0.1", 0), listen=True)
+    copter = heartbeat(mav.MAV_TYPE_QUADROTOR, mav.MAV_AUTOPILOT_PX4)
+    with closing(port), Link(f"udpout:127.0.0.1:{port.number}"):
+        port.read(2)
+        port.write(
+            packets(1, 1, copter, mav.MAVLink_timesync_message(0, 5), mav.MAVLink_ping_message(7, 3, 0, 0))
+        )
+        replies = (mav.MAVLink(None).parse_char(port.read(2)) for _ in range(5))
+        reply = next(reply for reply in replies if reply.get_type() != "HEARTBEAT")
+    assert (reply.get_type(), reply.seq, reply.target_system) == ("PING", 3, 1)
+
+
+def test_a_hold_given_while_the_link_is_down_waits_to_see_who_has_control():
+    with connected(PX4_COPTER, patience=replace(QUICK, silence_s=0.4)) as (sim, vehicle):
+        vehicle.arm()
+        sim.radio.cut = True
+        hold, attempts = HoldOrder(vehicle), []
+        hold.give()
+        time.sleep(0.3)
+        vehicle.send_hold = attempts.append
+        hold.insist()
+        assert attempts == []
+        sim.radio.cut = False
+        assert vehicle.telemetry.wait(lambda: hold.insist() or attempts, 10)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import struct
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
@@ -12,7 +13,7 @@ from waysay.landmarks import Position
 from waysay.vehicle.autopilots import Mode, recognise, spell
 from waysay.vehicle.items import Firmware
 from waysay.vehicle.itinerary import speed_item
-from waysay.vehicle.link import Link, Message
+from waysay.vehicle.link import Link, Message, Rejected
 from waysay.vehicle.telemetry import Fix, Telemetry
 
 _PENDING = (mav.MAV_RESULT_ACCEPTED, mav.MAV_RESULT_IN_PROGRESS)
@@ -23,22 +24,16 @@ class Halted(VehicleFault):
     """A hold was called for before the vehicle could be set moving."""
 
 
-class Refused(VehicleFault):
-    """The vehicle turned a command down, with a MAV_RESULT."""
-
-    def __init__(self, message: str, result: int):
-        super().__init__(message)
-        self.result = result
-
-
 class Vehicle:
-    """The autopilot on a link. Making one waits for its heartbeat."""
+    """The autopilot on a link. Making one waits for its heartbeat, and refuses a link with several."""
 
     def __init__(self, link: Link):
         self.link = link
         self.telemetry = Telemetry(link)
-        if not self.telemetry.wait(lambda: self.telemetry.latest("HEARTBEAT"), link.patience.contact_s):
-            raise VehicleFault(f"No autopilot was heard on {link.url} in {link.patience.contact_s:g} s.")
+        # Between two of its heartbeats, any other vehicle on the link has been heard too.
+        self._await_heartbeat()
+        self._await_heartbeat()
+        link.require_one_vehicle()
         self.autopilot = recognise(self._heartbeat)
         self.halted = False
         self._gate = threading.Lock()
@@ -110,7 +105,7 @@ class Vehicle:
             self._command(
                 "go to the first item", mav.MAV_CMD_DO_SET_MISSION_CURRENT, 0, reset, haltable=False
             )
-        except Refused as refusal:
+        except Rejected as refusal:
             if refusal.result != mav.MAV_RESULT_UNSUPPORTED:
                 raise
             self._rewind_by_message()
@@ -125,33 +120,48 @@ class Vehicle:
         """Ask where the autopilot's home is, which is what its heights are measured from."""
         request = (mav.MAV_CMD_REQUEST_MESSAGE, mav.MAVLINK_MSG_ID_HOME_POSITION)
         with self.link.inbox("HOME_POSITION") as inbox:
-            home = self.link.ask(lambda n: self.link.send_command(*request, attempt=n), inbox, lambda _: True)
+            home = self.link.ask(lambda n: self.link.send_command(*request, attempt=n), inbox, bool)
         if home is None:
             raise VehicleFault("The vehicle did not say where its home is.")
         return Position(home.latitude / 1e7, home.longitude / 1e7)
 
-    def parameters(self, wanted: Sequence[Sequence[str]]) -> Mapping[str, float]:
-        """Read one parameter of each group of alternative names. Those that never come are left out."""
-        values: dict[str, float] = {}
+    def parameters(self, wanted: Sequence[str], optional: Sequence[str] = ()) -> Mapping[str, float]:
+        """Read parameters. Those that never come are left out. "A|B" is one that goes by either name.
 
-        def missing() -> list[str]:
-            return [name for names in wanted if not values.keys() & names for name in names]
+        An autopilot says nothing of a name that it lacks, so the `optional` ones are not waited for long.
+        """
+        values: dict[str, float] = {}
+        everything = [*optional, *wanted]
+
+        def missing(parameters: Sequence[str]) -> list[str]:
+            groups = (parameter.split("|") for parameter in parameters)
+            return [name for names in groups if not values.keys() & names for name in names]
 
         def request(_attempt: int) -> None:
-            for name in missing():
+            for name in missing(everything):
                 self.link.send("param_request_read", param_id=name.encode(), param_index=-1)
 
-        def completes(message: Message) -> bool:
+        def completes(parameters: Sequence[str], message: Message) -> bool:
             value = message.param_value
             # PX4 sends an integer's own bytes in the float's place. ArduPilot converts it.
             if self.autopilot.firmware == Firmware.PX4 and message.param_type != mav.MAV_PARAM_TYPE_REAL32:
                 (value,) = struct.unpack("<i", struct.pack("<f", value))
             values[message.param_id] = value
-            return not missing()
+            return not missing(parameters)
 
+        every_s = 2 * self.link.retry_s
         with self.link.inbox("PARAM_VALUE") as inbox:
-            self.link.ask(request, inbox, completes, every_s=2 * self.link.retry_s)
+            self.link.ask(request, inbox, partial(completes, wanted), every_s=every_s)
+            if missing(optional):
+                done = partial(completes, optional)
+                self.link.ask(request, inbox, done, every_s=every_s, within_s=3 * every_s)
         return values
+
+    def _await_heartbeat(self) -> None:
+        link, wait_s = self.link, self.link.patience.contact_s
+        with link.inbox("HEARTBEAT") as inbox:
+            if not link.ask(lambda _: link.send_heartbeat(), inbox, bool, within_s=wait_s, every_s=1):
+                raise VehicleFault(f"No autopilot was heard on {link.url} in {wait_s:g} s.")
 
     def _is_in(self, mode: Mode) -> Callable[[Message], bool]:
         return lambda heartbeat: self.autopilot.mode(heartbeat.custom_mode) == mode
@@ -208,7 +218,7 @@ class Vehicle:
         time.sleep(self.link.retry_s)
         reasons = dict.fromkeys(text for at, text in tuple(self.telemetry.warnings) if at >= began)
         why = "; ".join(reasons).rstrip(".") or spell("MAV_RESULT", result)
-        raise Refused(f"The vehicle refused to {what}: {why}.", result)
+        raise Rejected(f"The vehicle refused to {what}: {why}.", result)
 
 
 def _is_armed(heartbeat: Message) -> bool:

@@ -38,9 +38,15 @@ class HoldOrder:
     def insist(self) -> None:
         if self._given_at is None or not self._vehicle.armed:
             return
-        if self._vehicle.mode == Mode.HOLD:
+        vehicle, now = self._vehicle, time.monotonic()
+        # In a long silence a pilot may have taken over, so an old order waits to see the mode again.
+        unseen_s = min(now - self._given_at, vehicle.telemetry.age_s("HEARTBEAT"))
+        is_due = (
+            now - self._sent_at >= vehicle.link.retry_s and unseen_s < vehicle.link.patience.silence_s / 2
+        )
+        if vehicle.mode == Mode.HOLD:
             self._confirmed = not self.fresh
-        elif not self._confirmed and time.monotonic() - self._sent_at >= self._vehicle.link.retry_s:
+        elif is_due and not self._confirmed:
             self._send()
 
     def overruled_by(self, mode: Mode) -> bool:

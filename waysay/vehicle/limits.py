@@ -7,7 +7,7 @@ import shapely
 
 from waysay.errors import Impossible
 from waysay.landmarks import Map, Position
-from waysay.planner import Zones
+from waysay.planner import Route, Zones
 from waysay.profile import Profile
 from waysay.vehicle.fence import read_fence
 from waysay.vehicle.items import Item
@@ -28,6 +28,16 @@ def under_settings(profile: Profile, settings: Settings) -> Profile:
             )
         profile = replace(profile, ceiling_m=ceiling_m, height_m=min(profile.height_m, ceiling_m))
     return profile
+
+
+def require_headroom(route: Route, settings: Settings) -> None:
+    """Refuse a route that a hill lifts through the fence, whose ceiling is above home, not the ground."""
+    highest_m, ceiling_m = max(one.altitude_m for one in route.waypoints), settings.fence_ceiling_m
+    if ceiling_m is not None and highest_m + route.acceptance_m > ceiling_m:
+        raise Impossible(
+            f"The route climbs to {highest_m:.0f} m above home, and the vehicle's fence is at "
+            f"{ceiling_m:g} m. Fly lower, or raise the fence."
+        )
 
 
 def within_fence(zones: Zones, fence: Sequence[Item], settings: Settings, city: Map, home: Position) -> Zones:

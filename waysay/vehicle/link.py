@@ -24,6 +24,14 @@ _SLOWEST_RETRY_S = 1.5
 Message = Any
 
 
+class Rejected(VehicleFault):
+    """The vehicle turned down a command or a transfer, with a MAV_RESULT or a MAV_MISSION_RESULT."""
+
+    def __init__(self, message: str, result: int):
+        super().__init__(message)
+        self.result = result
+
+
 @dataclass(frozen=True)
 class Patience:
     """How long to wait, in seconds."""
@@ -88,6 +96,14 @@ class Link:
         if self._broken:
             raise VehicleFault(f"The link to {self.url} broke: {self._broken}.")
 
+    def require_one_vehicle(self) -> None:
+        """Refuse to guess between vehicles."""
+        if self.strangers and self.target:
+            systems = ", ".join(map(str, sorted({self.target[0], *self.strangers})))
+            raise VehicleFault(
+                f"Several vehicles are on this link (systems {systems}). Choose one with --system."
+            )
+
     def add_listener(self, listener: Callable[[Message | None], None]) -> None:
         """Call `listener` on the reading thread with each message from the autopilot, and None each tick."""
         with self._lock:
@@ -106,6 +122,10 @@ class Link:
         """Send a MAV_CMD once. Parameters that are not given are 0."""
         fields = {f"param{number}": value for number, value in enumerate((*params, *[0] * 7)[:7], 1)}
         self.send("command_long", command=command, confirmation=min(attempt, 255), **fields)
+
+    def send_heartbeat(self) -> None:
+        ours = {"type": mav.MAV_TYPE_GCS, "autopilot": mav.MAV_AUTOPILOT_INVALID}
+        self._broadcast("heartbeat", **ours, base_mode=0, custom_mode=0, system_status=mav.MAV_STATE_ACTIVE)
 
     @contextmanager
     def inbox(self, *types: str) -> Iterator[queue.SimpleQueue[Message]]:
@@ -162,7 +182,7 @@ class Link:
                 now = time.monotonic()
                 if now >= beat_at:
                     beat_at = now + 1
-                    self._send_heartbeat()
+                    self.send_heartbeat()
                 if now >= tick_at:
                     tick_at = now + _TICK_S
                     self._tell(None)
@@ -171,16 +191,6 @@ class Link:
         except Exception as error:
             # Whoever waits on this thread must hear that it has gone, whatever the cause.
             self._broken = str(getattr(error, "strerror", None) or error) or repr(error)
-
-    def _send_heartbeat(self) -> None:
-        self._broadcast(
-            "heartbeat",
-            type=mav.MAV_TYPE_GCS,
-            autopilot=mav.MAV_AUTOPILOT_INVALID,
-            base_mode=0,
-            custom_mode=0,
-            system_status=mav.MAV_STATE_ACTIVE,
-        )
 
     def _receive(self, message: Message) -> None:
         sender = message.get_srcSystem(), message.get_srcComponent()
@@ -193,8 +203,9 @@ class Link:
             return
         self._heard_at = time.monotonic()
         self._tell(message)
-        if message.get_type() == "TIMESYNC" and message.tc1 == 0:
-            self._broadcast("timesync", tc1=time.monotonic_ns(), ts1=message.ts1)
+        # TIMESYNC goes unanswered: PX4 would mix our clock with that of a companion computer on the link.
+        if message.get_type() == "PING" and message.target_system == 0:
+            self.send("ping", time_usec=message.time_usec, seq=message.seq)
 
     def _tell(self, message: Message | None) -> None:
         for listener in self._listeners:

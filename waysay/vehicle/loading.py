@@ -13,9 +13,12 @@ from waysay.landmarks import Projection
 from waysay.planner import Route
 from waysay.vehicle.control import Vehicle
 from waysay.vehicle.fence import DECIMALS, Fence, exclusion_fence, points_used, shapes_of
-from waysay.vehicle.items import Firmware, Item, with_home
+from waysay.vehicle.items import Item, with_home
+from waysay.vehicle.limits import require_headroom
+from waysay.vehicle.link import Rejected
 from waysay.vehicle.log import FlightLog, flights_folder
-from waysay.vehicle.transfer import Rejected, Store, download, first_difference, upload
+from waysay.vehicle.settings import Settings
+from waysay.vehicle.transfer import Store, download, first_difference, upload
 
 #: The fence store of PX4's smallest builds.
 _FEWEST_FENCE_POINTS = 16
@@ -33,6 +36,8 @@ class Loader:
     def __init__(self, vehicle: Vehicle, projection: Projection, log: FlightLog, say: Callable[[str], None]):
         self._vehicle, self._link, self._projection = vehicle, vehicle.link, projection
         self._log, self._say = log, say
+        #: The first item of each store that is not the vehicle's own record of home.
+        self._first = {Store.MISSION: vehicle.autopilot.first_seq, Store.FENCE: 0}
         #: What this run last put in each store, which is not worth saving.
         self._own: dict[Store, Sequence[Item]] = {}
 
@@ -45,18 +50,17 @@ class Loader:
         return StoredFence(items, theirs)
 
     def fence_for(self, route: Route, stored: StoredFence, capacity: int | None = None) -> Fence:
-        """Return the exclusions that fit beside the operator's own fence."""
+        """Return the exclusions that fit beside the operator's own fence. Refuse a route above it."""
+        if route.follows_terrain:
+            require_headroom(route, Settings.read(self._vehicle))
         capacity = 0 if stored.items is None else capacity or self._vehicle.autopilot.fence_points
         return exclusion_fence(route, self._projection, points=capacity - points_used(stored.operators))
 
     def load(self, route: Route, items: Sequence[Item], stored: StoredFence, fence: Fence) -> None:
         """Save what the vehicle holds, then upload and verify the fence and the mission."""
-        ardupilot = self._vehicle.autopilot.firmware == Firmware.ARDUPILOT
         self._log.make_folder()
         mission = download(self._link, Store.MISSION)
-        if mission[ardupilot:] and not self._is_own(Store.MISSION, mission, int(ardupilot)):
-            path = self._log.back_up("mission", mission if ardupilot else with_home(mission, route.home))
-            self._say(f"The vehicle's previous mission is saved in {path}.")
+        self._back_up(Store.MISSION, mission, route)
         # The operator may have drawn a fence in a ground station while the question was open.
         if stored.items is not None and first_difference(stored.items, download(self._link, Store.FENCE)):
             raise VehicleFault(
@@ -65,13 +69,11 @@ class Loader:
         changed: dict[Store, Sequence[Item]] = {}
         try:
             if stored.items is not None and first_difference([*stored.operators, *fence.items], stored.items):
-                if stored.items and not self._is_own(Store.FENCE, stored.items, 0):
-                    path = self._log.back_up("fence", with_home(stored.items, route.home))
-                    self._say(f"The vehicle's previous fence is saved in {path}.")
+                self._back_up(Store.FENCE, stored.items, route)
                 changed[Store.FENCE] = stored.items
                 self._load_fence(route, stored, fence)
             changed[Store.MISSION] = mission
-            self._upload(Store.MISSION, with_home(items, route.home) if ardupilot else items)
+            self._upload(Store.MISSION, with_home(items, route.home) if self._first[Store.MISSION] else items)
         except VehicleFault as fault:
             raise VehicleFault(f"{fault} Nothing was started. {self._restore(changed)}") from fault
         self._vehicle.rewind()
@@ -86,23 +88,22 @@ class Loader:
         try:
             self._upload(Store.FENCE, items)
         except Rejected as rejection:
-            if (
-                rejection.result != mav.MAV_MISSION_NO_SPACE
-                or len(items) <= _FEWEST_FENCE_POINTS
-                or not fence.items
-            ):
+            can_shrink = fence.items and len(items) > _FEWEST_FENCE_POINTS
+            if rejection.result != mav.MAV_MISSION_NO_SPACE or not can_shrink:
                 raise
             smaller = self.fence_for(route, stored, max(len(items) // 2, _FEWEST_FENCE_POINTS))
             self._say(f"The vehicle's fence store is small. {smaller.summary}")
             self._load_fence(route, stored, smaller)
 
     def _upload(self, store: Store, items: Sequence[Item]) -> None:
-        first = self._vehicle.autopilot.first_seq if store == Store.MISSION else 0
-        upload(self._link, store, items, first=first)
+        upload(self._link, store, items, first=self._first[store])
         self._own[store] = items
 
-    def _is_own(self, store: Store, items: Sequence[Item], first: int) -> bool:
-        return store in self._own and not first_difference(self._own[store], items, first=first)
+    def _back_up(self, store: Store, items: Sequence[Item], route: Route) -> None:
+        first = self._first[store]
+        if items[first:] and first_difference(self._own.get(store, ()), items, first=first):
+            path = self._log.back_up(store.noun, items if first else with_home(items, route.home))
+            self._say(f"The vehicle's previous {store.noun} is saved in {path}.")
 
     def _restore(self, previous: dict[Store, Sequence[Item]]) -> str:
         """Put back what the vehicle held, since a failed upload can leave a mixture. Say how that went."""

@@ -7,24 +7,14 @@ MAVLink 1, and runs its argument as a program if that is a file in a bin folder.
 import re
 import select
 import socket
-from typing import Any, Protocol
+from typing import Any
 
 from waysay.errors import BadInput, VehicleFault
 
-_NETWORK = re.compile(r"(udp|udpin|udpout|tcp|tcpout):(?://)?([\w.-]*):(\d{1,5})")
+_NETWORK = re.compile(r"(udp|udpin|udpout|tcp|tcpout):(?://)?([\w.-]*):(\d{1,5})", re.ASCII)
 _SERIAL = re.compile(r"(?:serial:(?://)?)?(/dev/.+?|COM\d+)(?:[,:](\d{3,7}))?")
 _RADIO_BAUD = 57600
 _LARGEST_READ = 65535
-
-
-class Port(Protocol):
-    """A two-way stream of bytes. `read` and `write` raise OSError once it is broken."""
-
-    def read(self, timeout_s: float) -> bytes: ...
-
-    def write(self, data: bytes) -> None: ...
-
-    def close(self) -> None: ...
 
 
 class UdpPort:
@@ -55,8 +45,8 @@ class UdpPort:
             return b""
         try:
             data, peer = self._socket.recvfrom(_LARGEST_READ)
-        except ConnectionError:
-            return b""  # Nothing is listening yet, which on UDP is no reason to give up.
+        except OSError:
+            return b""  # An earlier packet found no host or no listener, which is no reason to give up.
         if self._listen and peer not in self._peers:
             self._peers = (peer, *self._peers)[: self._MOST_PEERS]
         return data
@@ -110,8 +100,8 @@ class SerialPort:
         self._line.close()
 
 
-def open_port(url: str) -> Port:
-    """Open an address written as MAVProxy or MAVSDK would have it."""
+def open_port(url: str) -> UdpPort | TcpPort | SerialPort:
+    """Open an address written as MAVProxy or MAVSDK would have it. A port raises OSError once broken."""
     try:
         if (match := _NETWORK.fullmatch(url)) and 0 < int(match[3]) < 2**16:
             scheme, address = match[1], (match[2] or "127.0.0.1", int(match[3]))

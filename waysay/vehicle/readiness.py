@@ -37,9 +37,4 @@ def await_position(vehicle: Vehicle, city: Map, say: Callable[[str], None]) -> N
 
 
 def require_one_vehicle(vehicle: Vehicle) -> None:
-    link = vehicle.link
-    if link.strangers and link.target:
-        systems = ", ".join(map(str, sorted({link.target[0], *link.strangers})))
-        raise VehicleFault(
-            f"Several vehicles are on this link (systems {systems}). Choose one with --system."
-        )
+    vehicle.link.require_one_vehicle()

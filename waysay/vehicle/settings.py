@@ -8,12 +8,13 @@ from waysay.vehicle.autopilots import ARDUCOPTER, ARDUROVER, NOTHING, Autopilot,
 from waysay.vehicle.control import Vehicle
 from waysay.vehicle.items import Firmware
 
-#: Bits of ArduPilot's FENCE_TYPE, and of its FENCE_OPTIONS.
+#: Bits of ArduPilot's FENCE_TYPE, FENCE_OPTIONS and FS_OPTIONS.
 _CEILING, _CIRCLE, _POLYGONS = 1, 2, 4
 _UNION_OF_INCLUSIONS = 2
+_MISSION_OUTLASTS_LINK = 2
 #: ArduPilot's acceptance radius goes by several names, each with its own metres to the unit.
 _RADII = {"WPNAV_RADIUS": 0.01, "WP_RADIUS_M": 1, "WP_RADIUS": 1}
-_ARDUPILOT = ("FENCE_ENABLE", "FENCE_TYPE", "FENCE_OPTIONS", "FENCE_RADIUS", "FS_GCS_ENABLE", "MIS_RESTART")
+_ARDUPILOT = ("FENCE_ENABLE", "FENCE_TYPE", "FENCE_RADIUS", "FS_GCS_ENABLE", "MIS_RESTART", "|".join(_RADII))
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,16 @@ class Settings:
     def read(cls, vehicle: Vehicle) -> Self:
         autopilot = vehicle.autopilot
         failsafes = (autopilot.on_breach, autopilot.on_lost_link, autopilot.on_low_battery)
-        wanted: list[tuple[str, ...]] = [(failsafe.parameter,) for failsafe in failsafes]
-        if autopilot.firmware == Firmware.ARDUPILOT:
-            wanted += [tuple(_RADII), *((name,) for name in _ARDUPILOT)]
+        wanted, newer = {failsafe.parameter for failsafe in failsafes}, []
+        if autopilot.firmware == Firmware.PX4:
+            wanted |= {"GF_MAX_HOR_DIST", "GF_MAX_VER_DIST"}
+        else:
+            wanted |= set(_ARDUPILOT)
+            newer += ["FENCE_OPTIONS"]
         if autopilot == ARDUCOPTER:
-            wanted.append(("FENCE_ALT_MAX", "FENCE_ALT_MAX_M"))
-        return cls(autopilot, vehicle.parameters(list(dict.fromkeys(wanted))))
+            wanted |= {"FENCE_ALT_MAX|FENCE_ALT_MAX_M"}
+            newer += ["FENCE_AUTOENABLE", "FS_OPTIONS"]
+        return cls(autopilot, vehicle.parameters(sorted(wanted), optional=newer))
 
     @property
     def acceptance_m(self) -> float:
@@ -47,24 +52,24 @@ class Settings:
     @property
     def fence_is_on(self) -> bool | None:
         """Whether the vehicle watches its fence's polygons and circles. None if it did not say."""
-        if self.autopilot.firmware == Firmware.PX4:
-            return self.values["GF_ACTION"] != 0 if "GF_ACTION" in self.values else None
-        return self._fences(_POLYGONS) if {"FENCE_ENABLE", "FENCE_TYPE"} <= self.values.keys() else None
+        said = "GF_ACTION" in self.values or {"FENCE_ENABLE", "FENCE_TYPE"} <= self.values.keys()
+        return self._fences(_POLYGONS) if said else None
 
     @property
     def unites_inclusions(self) -> bool:
         """Whether being inside any one inclusion area is enough."""
-        return bool(int(self.values.get("FENCE_OPTIONS", 0)) & _UNION_OF_INCLUSIONS)
+        return self._has_bit("FENCE_OPTIONS", _UNION_OF_INCLUSIONS)
 
     @property
     def fence_radius_m(self) -> float | None:
-        """The radius of an ArduPilot fence round home, if one is on."""
-        return self.values.get("FENCE_RADIUS") if self._fences(_CIRCLE) else None
+        """How far from home the fence lets the vehicle go, if it says."""
+        return self._limit_m(_CIRCLE, "FENCE_RADIUS", "GF_MAX_HOR_DIST")
 
     @property
     def fence_ceiling_m(self) -> float | None:
-        ceiling_m = self.values.get("FENCE_ALT_MAX", self.values.get("FENCE_ALT_MAX_M"))
-        return ceiling_m if self._fences(_CEILING) else None
+        """How far above home the fence lets a drone go, if it says."""
+        names = ("FENCE_ALT_MAX", "FENCE_ALT_MAX_M", "GF_MAX_VER_DIST") if self.autopilot.flies else ()
+        return self._limit_m(_CEILING, *names)
 
     def failsafes(self) -> list[str]:
         """Say whether the fence is enforced, and what follows a breach, a lost link or a low battery."""
@@ -85,6 +90,8 @@ class Settings:
         # A rover has a switch apart from its action, and with 2 it makes an exception of missions.
         if autopilot == ARDUROVER and (switch := self.values.get("FS_GCS_ENABLE")) in (0, 2):
             lost_link = f"{NOTHING} (FS_GCS_ENABLE {switch:g})"
+        elif self._has_bit("FS_OPTIONS", _MISSION_OUTLASTS_LINK):
+            lost_link = f"{NOTHING} (FS_OPTIONS {self.values['FS_OPTIONS']:g})"
         low_battery = self._action(autopilot.on_low_battery)
         return [
             fence,
@@ -93,7 +100,19 @@ class Settings:
         ]
 
     def _fences(self, kind: int) -> bool:
-        return bool(self.values.get("FENCE_ENABLE") and int(self.values.get("FENCE_TYPE", 0)) & kind)
+        """Tell whether a kind of fence is watched in flight."""
+        if self.autopilot.firmware == Firmware.PX4:
+            return self.values.get("GF_ACTION") != 0
+        enabled = self.values.get("FENCE_ENABLE") or self.values.get("FENCE_AUTOENABLE")
+        return bool(enabled) and self._has_bit("FENCE_TYPE", kind)
+
+    def _limit_m(self, kind: int, *names: str) -> float | None:
+        # To PX4, 0 or less means no limit.
+        limits_m = (self.values[name] for name in names if self.values.get(name, 0) > 0)
+        return next(limits_m, None) if self._fences(kind) else None
+
+    def _has_bit(self, name: str, bit: int) -> bool:
+        return bool(int(self.values.get(name, 0)) & bit)
 
     def _action(self, failsafe: Failsafe) -> str:
         value = self.values.get(failsafe.parameter)

@@ -11,9 +11,11 @@ from pymavlink.dialects.v20 import ardupilotmega as mav
 from waysay.errors import VehicleFault
 from waysay.vehicle.autopilots import spell
 from waysay.vehicle.items import Frame, Item
-from waysay.vehicle.link import Link, Message
+from waysay.vehicle.link import Link, Message, Rejected
 
 _ATTEMPTS = 3
+#: Refusals that another attempt may not meet, such as while a second ground station is uploading.
+_PASSING = (mav.MAV_MISSION_ERROR, mav.MAV_MISSION_DENIED, mav.MAV_MISSION_OPERATION_CANCELLED)
 #: Stop answering a vehicle that has asked for the items this many times over.
 _MOST_REQUESTS_PER_ITEM = 20
 
@@ -29,17 +31,9 @@ class Store(IntEnum):
         return self.name.lower()
 
 
-class Rejected(VehicleFault):
-    """The vehicle turned a transfer down, with a MAV_MISSION_RESULT."""
-
-    def __init__(self, message: str, result: int):
-        super().__init__(message)
-        self.result = result
-
-
 def item_fields(item: Item) -> dict[str, Any]:
     """Return an item as the fields of MISSION_ITEM_INT."""
-    scale = _coordinate_scale(item.frame)
+    scale = _coordinate_scale(item.command, item.frame)
     params = {f"param{number}": value for number, value in enumerate(item.params, 1)}
     place = {"x": round(item.lat * scale), "y": round(item.lon * scale), "z": item.alt_m}
     return {"command": item.command, "frame": item.frame, "autocontinue": item.autocontinue} | params | place
@@ -47,14 +41,16 @@ def item_fields(item: Item) -> dict[str, Any]:
 
 def item_from(message: Message) -> Item:
     """Read a MISSION_ITEM_INT."""
-    scale = _coordinate_scale(message.frame)
+    scale = _coordinate_scale(message.command, message.frame)
     params = (message.param1, message.param2, message.param3, message.param4)
     place = (message.x / scale, message.y / scale, message.z)
     return Item(message.command, message.frame, params, *place, autocontinue=bool(message.autocontinue))
 
 
-def _coordinate_scale(frame: int) -> float:
-    return 1 if frame == Frame.MISSION else 1e7
+def _coordinate_scale(command: int, frame: int) -> float:
+    # The frame alone cannot tell, since ArduPilot reads back a command that has no place in frame 0.
+    has_place = getattr(mav.enums["MAV_CMD"].get(command), "has_location", True)
+    return 1e7 if has_place and frame != Frame.MISSION else 1
 
 
 def download(link: Link, store: Store) -> list[Item]:
@@ -104,8 +100,7 @@ def upload(link: Link, store: Store, items: Sequence[Item], *, first: int = 0) -
                 raise VehicleFault(f"The {store.noun} read back is not the one sent: {difference}.")
             return
         except VehicleFault as fault:
-            passing = (mav.MAV_MISSION_ERROR, mav.MAV_MISSION_DENIED, mav.MAV_MISSION_OPERATION_CANCELLED)
-            final = isinstance(fault, Rejected) and fault.result not in passing
+            final = isinstance(fault, Rejected) and fault.result not in _PASSING
             if final or not attempts_left or link.silent_s > link.patience.silence_s:
                 raise
             # Let late replies to this attempt go by.

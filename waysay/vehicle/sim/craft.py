@@ -26,10 +26,16 @@ _ARDUPILOT_DEFAULTS = {"FENCE_ENABLE": 0, "FENCE_ACTION": 1, "FS_GCS_ENABLE": 0,
 _ARDUPILOT_DEFAULTS |= {"MIS_RESTART": 0, "FENCE_OPTIONS": 0, "FENCE_RADIUS": 300}
 _DEFAULTS: dict[tuple[Firmware, bool], dict[str, float]] = {
     (Firmware.ARDUPILOT, True): _ARDUPILOT_DEFAULTS
-    | {"FENCE_TYPE": 7, "FENCE_ALT_MAX": 100, "WPNAV_RADIUS": 200},
+    | {"FENCE_TYPE": 7, "FENCE_ALT_MAX": 100, "FENCE_AUTOENABLE": 0, "FS_OPTIONS": 16, "WPNAV_RADIUS": 200},
     (Firmware.ARDUPILOT, False): _ARDUPILOT_DEFAULTS | {"FENCE_TYPE": 6, "FS_ACTION": 2, "WP_RADIUS": 2},
 }
-_PX4_DEFAULTS = {"GF_ACTION": 2, "NAV_DLL_ACT": 0, "COM_LOW_BAT_ACT": 0}
+_PX4_DEFAULTS = {
+    "GF_ACTION": 2,
+    "NAV_DLL_ACT": 0,
+    "COM_LOW_BAT_ACT": 0,
+    "GF_MAX_HOR_DIST": 0.0,
+    "GF_MAX_VER_DIST": 0.0,
+}
 
 
 class Craft:
@@ -191,7 +197,7 @@ class Craft:
         takes_off = moves[0].command == Command.TAKEOFF
         if self._ardupilot and self.autopilot.flies and self.armed and not self.airborne and not takes_off:
             return "Auto: Missing Takeoff Cmd"
-        enforced = self.parameters.get("FENCE_ENABLE") or self.parameters.get("GF_ACTION")
+        enforced = any(map(self.parameters.get, ("FENCE_ENABLE", "FENCE_AUTOENABLE", "GF_ACTION")))
         fence = self.stores.items[Store.FENCE] if enforced else []
         self._excluded = shapely.union_all(read_fence(fence, self.projection)[1])
         shapely.prepare(self._excluded)

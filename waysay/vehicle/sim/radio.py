@@ -3,7 +3,7 @@
 import heapq
 import random
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from waysay.vehicle.link import Message
@@ -38,10 +38,11 @@ class Radio:
             due_at = time.monotonic() + self._random.random() * self.delay_s
             heapq.heappush(self._on_the_way, (due_at, self._count, deliver, message))
 
-    def arrivals(self) -> Iterator[tuple[Callable[[Message], None], Message]]:
-        """Yield the packets whose time has come."""
+    def tick(self) -> None:
+        """Deliver the packets whose time has come."""
         while self._on_the_way and self._on_the_way[0][0] <= time.monotonic():
-            yield heapq.heappop(self._on_the_way)[2:]
+            *_, deliver, message = heapq.heappop(self._on_the_way)
+            deliver(message)
 
     @property
     def idle(self) -> bool:

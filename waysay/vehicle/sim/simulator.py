@@ -28,7 +28,7 @@ class Simulator:
     """A vehicle that listens on `url` while its `with` block lasts.
 
     While it has somewhere to go it runs at up to `speedup` times real time, but never gets ahead of the
-    ground station: it ends each report with a TIMESYNC, and hurries on only once that is answered.
+    ground station: it ends each report with a PING, and hurries on only once that is answered.
     """
 
     def __init__(
@@ -52,6 +52,7 @@ class Simulator:
         self._codec.robust_parsing = True
         self._outgoing: list[bytes] = []
         self._reports = self._answered = 0
+        self._reported_at = -math.inf
         self._sends_attitude = False
         self._shown: tuple[int, bool] | None = None
         self._closed = threading.Event()
@@ -71,12 +72,11 @@ class Simulator:
         self._port.write(data)
 
     def _run(self) -> None:
-        reported_at = -math.inf
         while not self._closed.is_set():
             hurries = self.craft.busy and self._answered == self._reports and self.radio.idle
-            left_s = reported_at + _REPORT_S / (self.speedup if hurries else 1) - time.monotonic()
+            left_s = self._reported_at + _REPORT_S / (self.speedup if hurries else 1) - time.monotonic()
             if left_s <= 0:
-                reported_at = time.monotonic()
+                self._reported_at = time.monotonic()
                 self._advance()
             else:
                 self._listen(min(left_s, 0.02 if self.radio.idle else 0.001))
@@ -84,21 +84,20 @@ class Simulator:
             # Like the real ones, it tells of a change of mode or arming at once.
             if self._shown != (self.craft.custom_mode, self.craft.armed):
                 self._send_heartbeat()
-            for deliver, message in self.radio.arrivals():
-                deliver(message)
+            self.radio.tick()
             self._flush(sync=left_s <= 0)
 
     def _listen(self, timeout_s: float) -> None:
         for message in self._codec.parse_buffer(self._port.read(timeout_s)) or ():
-            if message.get_type() == "TIMESYNC":
-                self._answered = message.ts1
+            if message.get_type() == "PING":
+                self._answered = message.seq
             else:
                 self.radio.carry(message, self._take)
 
     def _flush(self, *, sync: bool) -> None:
         # The clock is no part of the link, so only a cut stops it.
         if sync and not self.radio.cut:
-            self._outgoing.append(self._codec.timesync_encode(0, self._reports).pack(self._codec))
+            self._outgoing.append(self._codec.ping_encode(0, self._reports, 0, 0).pack(self._codec))
         if self._outgoing:
             self._port.write(b"".join(self._outgoing))
             self._outgoing.clear()
@@ -174,6 +173,9 @@ class Simulator:
         kind = message.get_type()
         if kind in _TRANSFER:
             self.craft.stores.take(message)
+        elif kind == "HEARTBEAT":
+            # A real one would leave a ground station to wait for its next.
+            self._send_heartbeat()
         elif kind == "PARAM_REQUEST_READ" and message.param_id in self.craft.parameters:
             self._send_parameter(message.param_id)
         elif kind == "COMMAND_LONG":
@@ -185,8 +187,8 @@ class Simulator:
 
     def _send_parameter(self, name: str) -> None:
         value, kind = self.craft.parameters[name], mav.MAV_PARAM_TYPE_REAL32
-        if self.craft.autopilot.firmware == Firmware.PX4:
-            (value,), kind = struct.unpack("<f", struct.pack("<i", int(value))), mav.MAV_PARAM_TYPE_INT32
+        if self.craft.autopilot.firmware == Firmware.PX4 and isinstance(value, int):
+            (value,), kind = struct.unpack("<f", struct.pack("<i", value)), mav.MAV_PARAM_TYPE_INT32
         place = {
             "param_count": len(self.craft.parameters),
             "param_index": list(self.craft.parameters).index(name),
@@ -216,6 +218,8 @@ class Simulator:
                 self._send("home_position", None, **unmeasured | home | {"q": [1, 0, 0, 0]})
             case mav.MAV_CMD_SET_MESSAGE_INTERVAL:
                 self._sends_attitude |= command.param1 == mav.MAVLINK_MSG_ID_ATTITUDE
+                if not craft.busy:
+                    self._reported_at = -math.inf
             case _:
                 return None
         return True
