@@ -26,9 +26,9 @@ from torch.nn.utils.rnn import pad_sequence
 from waysay.errors import Refusal
 from waysay.landmarks import Map, load_map
 from waysay.landmarks.resolver import Resolver, ranker
-from waysay.landmarks.resolver.finder import Finder
 from waysay.landmarks.resolver.grammar import without_article
-from waysay.landmarks.resolver.resemblance import Resemblance
+from waysay.landmarks.resolver.ranker import Features
+from waysay.landmarks.resolver.rules.finder import Finder
 from waysay.landmarks.resolver.words import split
 from waysay.trainer.generator.templates import templates
 
@@ -38,7 +38,7 @@ WIDTH, EPOCHS, BATCH = 48, 10, 64
 _WORD_LISTS = ("<description>", "<look>", "<object>", "<objects>", "<kind>")
 
 #: Figures for some candidates, and which of them is meant; -1 is none.
-Sample = tuple[Resemblance, int]
+Sample = tuple[Features, int]
 
 
 def neighbourhood(city: Map, centre: str, size: int, folder: Path) -> Map:
@@ -60,7 +60,7 @@ def neighbourhood(city: Map, centre: str, size: int, folder: Path) -> Map:
 def samples(finder: Finder, phrase: str, name: str, rng: random.Random, by_meaning: bool) -> Iterator[Sample]:
     """Yield a phrase with its place among the candidates, and without."""
     text = without_article(phrase.lower() if rng.random() < 0.5 else phrase)
-    if finder.read(text).kind or not (found := Resemblance.measure(text, finder, by_meaning=by_meaning)):
+    if finder.read(text).phrase.kind or not (found := Features.measure(text, finder, by_meaning=by_meaning)):
         return
     meant = np.array([bool(name) and finder.places[row].name == name for row in found.rows])
     if meant.any():

@@ -2,7 +2,8 @@
 
 import functools
 import hashlib
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -27,11 +28,11 @@ _BATCH = 32
 class Encoder:
     """The default model. Nothing is fetched or loaded until it is needed."""
 
-    key = "minilm-l6-int8"
+    key, is_default = "minilm-l6-int8", True
 
-    @property
-    def is_default(self) -> bool:
-        return self.key == Encoder.key
+    def __init__(self) -> None:
+        # Int8 vectors vary a little with their batch, so a text that is compared is embedded alone.
+        self.vector = functools.lru_cache(maxsize=2048)(lambda text: self.embed([text])[0])
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Return a unit vector for each text."""
@@ -49,7 +50,12 @@ class Encoder:
 
     def knows(self, word: str) -> bool:
         """Whether a word is common enough to be in the model's vocabulary, and so is hardly a typo."""
-        return len(self._tokenizer.encode(word, add_special_tokens=False).ids) == 1
+        return word in self._vocabulary
+
+    @cached_property
+    def _vocabulary(self) -> Container[str]:
+        # Most commands need no more of the model than this, which is read sooner than a tokenizer is built.
+        return _load(_TOKENIZER, lambda path: json.loads(Path(path).read_bytes())["model"]["vocab"])
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -73,7 +79,10 @@ class Encoder:
 
 
 class _SentenceTransformer(Encoder):
+    is_default = False
+
     def __init__(self, name: str):
+        super().__init__()
         library = require("sentence_transformers", "train")
         # The library takes a name with no owner for one of its own.
         is_short = "/" not in name and not Path(name).is_dir()
@@ -81,7 +90,8 @@ class _SentenceTransformer(Encoder):
         try:
             self._model = library.SentenceTransformer(str(folder), device="cpu", local_files_only=True)
         except Exception as error:  # the config and the weights each fail in their own way
-            raise BadInput(f"Cannot load the encoder {name}: {_first_line(error)}") from error
+            reason = str(error).strip().partition("\n")[0]
+            raise BadInput(f"Cannot load the encoder {name}: {reason}") from error
         # A folder can be retrained in place, so its vectors are filed under what it computes.
         self.key = hashlib.sha256(self.embed(["a place on a map"]).round(3).tobytes()).hexdigest()[:16]
 
@@ -123,7 +133,3 @@ def _fetch(file: str, copy: Path) -> Path:
     except (OSError, BadInput):
         return source
     return copy
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]

@@ -60,6 +60,7 @@ class Kinds:
         self.by_label: dict[str, Kind] = {}
         self.by_wording: dict[tuple[str, ...], tuple[Kind, ...]] = {}
         self._rules: dict[tuple[str, str], list[_Rule]] = defaultdict(list)
+        self._keys: set[str] = set()
         family = ""
         for line in TABLE.read_text(encoding="utf-8").splitlines():
             if line.startswith("["):
@@ -68,7 +69,7 @@ class Kinds:
                 self._add(family, *(column.strip() for column in line.split("|")))
         self.words = frozenset(word for wording in self.by_wording for word in wording)
         self._order = {kind: position for position, kind in enumerate(self.by_label.values())}
-        self._keys = {key for key, _ in self._rules}
+        self._tagged = functools.lru_cache(maxsize=4096)(self._apply_rules)
 
     def mentions(self, words: Sequence[str]) -> list[Mention]:
         """Return every run of stems that is a wording of a kind."""
@@ -81,13 +82,7 @@ class Kinds:
 
     def tagged(self, tags: Mapping[str, str]) -> dict[Kind, float]:
         """Return the kinds that tags give a place, each with its sureness, in the table's order."""
-        found: dict[Kind, float] = {}
-        for key in self._keys.intersection(tags):
-            for value in _values(tags, key):
-                for rule in (*self._rules.get((key, value), ()), *self._rules.get((key, "*"), ())):
-                    if all(_holds(condition, tags) for condition in rule.conditions):
-                        found[rule.kind] = max(rule.sureness, found.get(rule.kind, 0))
-        return dict(sorted(found.items(), key=lambda item: self._order[item[0]]))
+        return dict(self._tagged(frozenset((key, tags[key]) for key in self._keys.intersection(tags))))
 
     def named(self, name: Sequence[str], tagged: Mapping[Kind, float]) -> Iterator[tuple[Kind, float]]:
         """Yield the kinds that a name's stems suggest, given those that the place's tags give."""
@@ -124,6 +119,15 @@ class Kinds:
                 return f"{value} {noun}" if key == "shop" or value in _ADJECTIVES else value
         return kinds[0].label if kinds else ""
 
+    def _apply_rules(self, pairs: frozenset[tuple[str, str]]) -> list[tuple[Kind, float]]:
+        tags, found = dict(pairs), dict[Kind, float]()
+        for key in tags:
+            for value in _values(tags, key):
+                for rule in (*self._rules.get((key, value), ()), *self._rules.get((key, "*"), ())):
+                    if all(_holds(condition, tags) for condition in rule.conditions):
+                        found[rule.kind] = max(rule.sureness, found.get(rule.kind, 0))
+        return sorted(found.items(), key=lambda item: self._order[item[0]])
+
     def _add(self, family: str, label: str, tags: str, words: str = "", stand_ins: str = "") -> None:
         wordings = [label, *(word for word in _items(words) if not word.startswith("*"))]
         if family == "cuisine":
@@ -138,6 +142,7 @@ class Kinds:
         for rule in set(tags.split()) - {"named"}:
             first, *conditions = rule.lstrip("?").split("+")
             key, values = first.split("=")
+            self._keys.update([key], (each.lstrip("!").partition("=")[0] for each in conditions))
             for value in values.split("/"):
                 sureness = LIKELY if rule.startswith("?") else CERTAIN
                 self._rules[key, value].append(_Rule(kind, sureness, tuple(conditions)))

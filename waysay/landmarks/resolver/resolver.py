@@ -12,18 +12,16 @@ from waysay.landmarks.map import Map
 from waysay.landmarks.place import Place, Places
 from waysay.landmarks.position import Position
 from waysay.landmarks.resolver.encoder import load_encoder
-from waysay.landmarks.resolver.finder import Finder
-from waysay.landmarks.resolver.fit import fit
 from waysay.landmarks.resolver.grammar import Quantified, quantify, without_article
-from waysay.landmarks.resolver.index import Index, build_index, index_version
-from waysay.landmarks.resolver.lookup import Lookup
-from waysay.landmarks.resolver.meaning import Meanings
-from waysay.landmarks.resolver.ranker import chances, settle
-from waysay.landmarks.resolver.refusals import ambiguous, not_found
-from waysay.landmarks.resolver.selection import Match, Selection
+from waysay.landmarks.resolver.index import Index, build_index, build_vectors, index_version
+from waysay.landmarks.resolver.ranker import Ranker
+from waysay.landmarks.resolver.relations import Lookup
+from waysay.landmarks.resolver.rules.finder import Finder
+from waysay.landmarks.resolver.selection import Match, Selection, ambiguous, not_found
+from waysay.landmarks.resolver.spans import fit
 from waysay.landmarks.resolver.words import ARTICLES, fold
 
-LONGEST_PHRASE, MOST_WORDS = 300, 30
+_LONGEST_PHRASE, _MOST_WORDS = 300, 30
 _NAME_OF_A_CHAIN = 0.85
 _MEANING_WEIGHT = 0.3
 
@@ -46,9 +44,9 @@ class Resolver:
 
     def __init__(self, city: Map, encoder: str | None = None):
         self.city = city
-        self._meanings = Meanings(load_encoder(encoder))
+        self._encoder = load_encoder(encoder)
         self._resolve = functools.lru_cache(maxsize=256)(self._resolution)
-        self._fit = functools.lru_cache(maxsize=4096)(lambda phrase: fit(phrase, self._lookup))
+        self._fit = functools.lru_cache(maxsize=4096)(lambda phrase: fit(phrase, self._lookup, self._ranker))
 
     def resolve(
         self,
@@ -75,16 +73,17 @@ class Resolver:
             chosen, _ = self._select(text, self._lookup)
         except Refusal:
             chosen = None
-        ranked = (chosen or chances(without_article(text), self.finder, by_meaning=True)).matches(limit)
+        chosen = chosen or self._ranker.chances(without_article(text), by_meaning=True)
+        ranked = chosen.first(limit).matches()
         if len(ranked) < limit:
             ceiling = min((match.score for match in ranked), default=1.0)
-            others = self._alike(text, by_meaning=True).matches(limit + len(ranked))
+            others = self._alike(text, by_meaning=True).first(limit + len(ranked)).matches()
             taken = {match.place for match in ranked}
             ranked += [Match(m.place, min(m.score, ceiling)) for m in others if m.place not in taken]
         return ranked[:limit]
 
     def fit(self, phrases: Sequence[str]) -> list[float]:
-        """Say, from 0 to 1, how well each whole phrase describes one place or kind. Runs no model."""
+        """Say, from 0 to 1, how well each whole phrase describes one place or kind. Embeds nothing."""
         return [self._fit(text) if (text := _tidy(phrase)) else 0.0 for phrase in phrases]
 
     def is_name(self, phrase: str) -> bool:
@@ -97,24 +96,25 @@ class Resolver:
         """What looks phrases up among the map's own places."""
         city = self.city
         index = Index(city.cached(f"resolver-index-{index_version()}", lambda: build_index(city.places)))
-        return Finder(city.places, index, self._meanings)
+        return Finder(city.places, index, self._encoder)
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        return Ranker(self.finder)
 
     @cached_property
     def _lookup(self) -> Lookup:
-        city = self.city
-        taught = Finder(
-            Places.of(city.taught),
-            Index(build_index(Place(p.id, p.name, {}) for p in city.taught)),
-            self._meanings,
-        )
-        return Lookup(city, self.finder, taught if city.taught else None)
+        if not (taught := self.city.taught):
+            return Lookup(self.city, self.finder, None)
+        index = Index(build_index(Place(place.id, place.name, {}) for place in taught))
+        return Lookup(self.city, self.finder, Finder(Places.of(taught), index, self._encoder))
 
     def _resolution(
         self, phrase: str, origin: Position | None, avoided: bool, chosen: tuple[str, ...]
     ) -> Resolution:
         text = _tidy(phrase)
         if not text:
-            raise NotFound(f"Name a place in 1 to {MOST_WORDS} words.", phrase=phrase)
+            raise NotFound(f"Name a place in 1 to {_MOST_WORDS} words.", phrase=phrase)
         try:
             found, said = self._select(
                 text, replace(self._lookup, origin=origin, generous=avoided, chosen=chosen)
@@ -130,29 +130,27 @@ class Resolver:
 
     def _select(self, text: str, lookup: Lookup) -> tuple[Selection | None, Quantified]:
         said = quantify(without_article(text))
-        whole = lookup.plain(text) if said.each or said.another else None
-        if not (said.each or said.another) or (
-            whole and not whole.remark
-        ):  # "All Saints", "second hand shop"
-            found = lookup.select(text)
-            if not found or (found.is_loose and found.table is self.finder.places):
-                found = settle(without_article(text), found, self.finder, generous=lookup.generous)
-            return found, Quantified(text)
-        found = replace(lookup, every=said.each).select(said.text)
-        is_fragment = found and found.is_named and found.scores[0] < _NAME_OF_A_CHAIN
-        return None if is_fragment else found, said
+        # The first word of "All Saints" or "second hand shop" is no quantifier.
+        if (said.each or said.another) and not ((whole := lookup.plain(text)) and not whole.remark):
+            found = replace(lookup, every=said.each).select(said.text)
+            is_fragment = found and found.is_named and found.scores[0] < _NAME_OF_A_CHAIN
+            return None if is_fragment else found, said
+        found = lookup.select(text)
+        if not found or (found.is_loose and found.table is self.finder.places):
+            found = self._ranker.settle(without_article(text), found, generous=lookup.generous)
+        return found, Quantified(text)
 
     def _alike(self, text: str, *, by_meaning: bool) -> Selection:
         """Score every place by the words that it accounts for and, if asked, by cosine similarity."""
         places = self.city.places
         scores = self.finder.shares(text)
         if by_meaning:
-            name = f"resolver-vectors-{self._meanings.encoder.key}-{index_version()}"
-            embedded = self.city.cached(name, lambda: self._meanings.embed_places(list(places)))
-            cosines = np.maximum(embedded["vectors"].astype(np.float32) @ self._meanings.vector(text), 0)
+            name = f"resolver-vectors-{self._encoder.key}-{index_version()}"
+            embedded = self.city.cached(name, lambda: build_vectors(places, self._encoder))
+            cosines = np.maximum(embedded["vectors"].astype(np.float32) @ self._encoder.vector(text), 0)
             scores *= 1 - _MEANING_WEIGHT
             scores[embedded["rows"]] += _MEANING_WEIGHT * cosines[embedded["text_ids"]]
-        rows = np.flatnonzero(scores)
+        rows = np.flatnonzero(scores > 0)
         rows = rows[np.argsort(-scores[rows], kind="stable")]
         return Selection(places, rows, scores[rows])
 
@@ -160,4 +158,4 @@ class Resolver:
 def _tidy(phrase: str) -> str:
     """Return a phrase on one line, or "" if it has no words or too many."""
     text = " ".join(phrase.split()).strip(' ,;:!?"')
-    return text if len(text) <= LONGEST_PHRASE and 0 < len(fold(text)) <= MOST_WORDS else ""
+    return text if len(text) <= _LONGEST_PHRASE and 0 < len(fold(text)) <= _MOST_WORDS else ""

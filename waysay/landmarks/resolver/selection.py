@@ -1,14 +1,20 @@
-"""Rows of a table of places: what a phrase has been narrowed down to so far."""
+"""The places that a phrase has been narrowed down to, and how they read in a readback or a refusal."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from waysay.errors import Ambiguous, NotFound
 from waysay.landmarks.place import Place, Places
 from waysay.landmarks.resolver.kinds import all_kinds
 from waysay.landmarks.resolver.words import plural
+
+_WORTH_SUGGESTING = 0.5
+_SUGGESTED, _ASKED_ABOUT, _SPELT_OUT = 3, 9, 4
+_MOST_DESCRIBED = 200
 
 
 @dataclass(frozen=True)
@@ -44,12 +50,16 @@ class Selection:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @cached_property
+    def places(self) -> list[Place]:
+        """The places themselves, which are built when first asked for."""
+        return [self.table[row] for row in self.rows.tolist()]
+
     @property
     def is_one_street(self) -> bool:
         """Whether these are named stretches of road, which the map holds apart where they do not join."""
         return self.is_named and all(
-            "highway" in place.tags and getattr(place.geometry, "length", 0) > 0
-            for place in (self.table[row] for row in self.rows.tolist())
+            "highway" in place.tags and getattr(place.geometry, "length", 0) > 0 for place in self.places
         )
 
     def keep(self, which: Any) -> Self:
@@ -63,14 +73,21 @@ class Selection:
             self, rows=np.append(self.rows, other.rows), scores=np.append(self.scores, other.scores)
         )
 
-    def matches(self, limit: int | None = None) -> list[Match]:
-        """Build the places."""
-        pairs = zip(self.rows[:limit].tolist(), self.scores[:limit].tolist(), strict=True)
-        return [Match(self.table[row], round(score, 3)) for row, score in pairs]
+    def first(self, count: int) -> Self:
+        """Keep no more than the best few."""
+        return self if len(self) <= count else self.keep(slice(count))
+
+    def lacking(self, key: str) -> np.ndarray:
+        """Mark the places that have no such tag."""
+        return np.array([key not in place.tags for place in self.places], dtype=bool)
+
+    def matches(self) -> list[Match]:
+        """Pair each place with its score."""
+        return [Match(p, round(score, 3)) for p, score in zip(self.places, self.scores.tolist(), strict=True)]
 
     def describe(self, *, each: bool = False) -> str:
         """Say what is selected: "Kluuvin Apteekki (pharmacy)", "any of 12 parks"."""
-        places = [match.place for match in self.matches(200)]
+        places = self.first(_MOST_DESCRIBED).places
         name, count = Counter(place.tags.get("name:en", place.name) for place in places).most_common(1)[0]
         labels = {self.noun} if self.noun else {all_kinds().label(place) for place in places}
         label = labels.pop() if len(labels) == 1 else ""
@@ -95,3 +112,34 @@ def describe_place(place: Place, noun: str = "") -> str:
     if not name:
         return f"the unnamed {noun or label or 'place'}"
     return f"{name} ({label})" if label else name
+
+
+def not_found(phrase: str, alike: Selection) -> NotFound:
+    """Return the refusal for a phrase that fits nothing, given the places that are most like it."""
+    candidates = _candidates(alike.keep(alike.scores >= _WORTH_SUGGESTING), _SUGGESTED)
+    advice = "Check the name, or use a map that covers it."
+    if candidates:
+        advice = f"The closest is {candidates[0]['description']}. If you mean that, say its name."
+    return NotFound(f'Nothing on this map fits "{phrase}". {advice}', phrase=phrase, candidates=candidates)
+
+
+def ambiguous(phrase: str, rivals: Selection) -> Ambiguous:
+    """Return the question to ask about distinct places that a phrase fits equally well."""
+    candidates = _candidates(rivals, _ASKED_ABOUT)
+    options = "; ".join(candidate["description"] for candidate in candidates[:_SPELT_OUT])
+    more = f"; or {len(rivals) - _SPELT_OUT} more" if len(rivals) > _SPELT_OUT else ""
+    message = f'"{phrase}" could be: {options}{more}. Say which.'
+    return Ambiguous(message, phrase=phrase, candidates=candidates)
+
+
+def _candidates(selection: Selection, limit: int) -> list[dict[str, Any]]:
+    candidates = []
+    for match in selection.first(limit).matches():
+        place = match.place
+        description = describe_place(place)
+        if place.name and "addr:street" in place.tags:
+            description += f" on {place.tags['addr:street']}"
+        candidates.append(
+            {"id": place.id, "name": place.name, "score": match.score, "description": description}
+        )
+    return candidates

@@ -18,7 +18,7 @@ _ORDINALS = (
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
     "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth"
 )
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _SPELLINGS = (
     "street:st,saint,str,sankt,sainte,ste,sts avenue:ave,av road:rd boulevard:blvd drive:dr lane:ln "
     "place:pl square:sq court:ct parkway:pkwy highway:hwy terrace:terr crescent:cres mount:mt fort:ft "
@@ -31,7 +31,7 @@ _SPELLINGS = (
 )
 _STANDARD = {
     **{word: str(n) for words in (_UNITS, _ORDINALS) for n, word in enumerate(words.split(), 1)},
-    **{word: str(10 * n) for n, word in enumerate(_TENS.split(), 2)},
+    **{word: str(10 * n) for n, word in enumerate(_TENS, 2)},
     **{
         other: standard
         for standard, others in (entry.split(":") for entry in _SPELLINGS.split())
@@ -45,9 +45,9 @@ def stem(word: str) -> str:
     """Return the one form that stands for a word's plural, possessive and abbreviations."""
     if word in _STANDARD:
         return _STANDARD[word]
-    if ordinal := re.fullmatch(r"(\d+)(?:st|nd|rd|th)", word):
-        return ordinal[1]
-    if len(word) > 3:
+    if word.endswith(("st", "nd", "rd", "th")) and word[:-2].isdecimal():
+        return word[:-2]
+    if len(word) > 3 and word.endswith(("s", "ie")):
         word = re.sub(r"(?<=...)(?:ies|ie)$", "y", word)
         word = re.sub(r"(?<=ch|sh|ss)es$|(?<=[^s]x)es$|(?<=bus)es$|(?<![su])s$", "", word)
     return _STANDARD.get(word, word)
@@ -55,18 +55,21 @@ def stem(word: str) -> str:
 
 def split(text: str) -> list[str]:
     """Split text into ASCII words, keeping their case."""
+    if text.isascii() and text.replace(" ", "").isalnum():
+        return text.split()
     text = anyascii(text).replace("&", " and ").replace("@", " at ").replace("+", " and ")
     text = re.sub(r"\b((?:[A-Za-z]\.){2,})", lambda initials: initials[1].replace(".", "") + " ", text)
     text = re.sub(r"\b([dlDL])'(?=\w{3})", r"\1 ", text)
     return re.findall(r"[A-Za-z0-9]+", re.sub(r"['`]", "", text))
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def fold(text: str) -> tuple[str, ...]:
     """Return a text's words in lower case, with "forty second" as one number."""
     words: list[str] = []
     for word in split(text):
         word = word.lower()
-        if words and words[-1] in _TENS.split() and word.isalpha() and re.fullmatch(r"\d", stem(word)):
+        if words and words[-1] in _TENS and word.isalpha() and re.fullmatch(r"\d", stem(word)):
             words[-1] = str(int(stem(words[-1])) + int(stem(word)))
         else:
             words.append("doctor" if word == "dr" and words in ([], ["the"]) else word)

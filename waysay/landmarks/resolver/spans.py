@@ -4,8 +4,8 @@ from itertools import islice
 
 from waysay.errors import Refusal
 from waysay.landmarks.resolver.grammar import purpose, quantify, relations, whole_of, without_article
-from waysay.landmarks.resolver.lookup import Lookup
-from waysay.landmarks.resolver.ranker import chances
+from waysay.landmarks.resolver.ranker import Ranker
+from waysay.landmarks.resolver.relations import Lookup
 from waysay.landmarks.resolver.words import ARTICLES, LINKING, stem, stems
 
 _ABSENT_KIND = 0.7  # well formed, though the map has none
@@ -15,26 +15,26 @@ _LOOSE = 0.8  # the most for words that only the ranker can place
 _DEEPEST, _MOST_READINGS = 2, 5
 
 
-def fit(text: str, lookup: Lookup, depth: int = 0) -> float:
-    """Score a span from 0 to 1 by its words alone, with no model run and no geometry."""
-    best = _fit_plain(text, lookup)
+def fit(text: str, lookup: Lookup, ranker: Ranker, depth: int = 0) -> float:
+    """Score a span from 0 to 1 by its words alone, with no embedding and no geometry."""
+    best = _fit_plain(text, lookup, ranker)
     if best > 0.9 or depth >= _DEEPEST:
         return best
     text = without_article(text)
     if purpose(text):
         best = max(best, _UNLISTED_PURPOSE)
     for inner in {quantify(text).text, purpose(text) or text, whole_of(text) or text} - {text}:
-        best = max(best, 0.98 * fit(inner, lookup, depth + 1))
+        best = max(best, 0.98 * fit(inner, lookup, ranker, depth + 1))
     for relation in islice(relations(text), _MOST_READINGS):
         score = 0.95
         for part in filter(None, (relation.subject, *relation.anchors)):
             if score > best:
-                score = min(score, 0.95 * fit(part, lookup, depth + 1))
+                score = min(score, 0.95 * fit(part, lookup, ranker, depth + 1))
         best = max(best, score)
     return round(best, 3)
 
 
-def _fit_plain(text: str, lookup: Lookup) -> float:
+def _fit_plain(text: str, lookup: Lookup, ranker: Ranker) -> float:
     words = stems(text)
     if not words or LINKING.issuperset(words):
         return 0.0
@@ -55,14 +55,14 @@ def _fit_plain(text: str, lookup: Lookup) -> float:
         score = best.score**2 * (0.6 if best.loose else 1) * (0.85 if found.rivals and not best.whole else 1)
     elif found:
         score = float(found.scores[0])
-    elif readings.kind:
+    elif readings.phrase.kind:
         score = _ABSENT_KIND
     else:
-        likely = chances(without_article(text), lookup.finder, by_meaning=False).scores[:1].sum()
+        likely = ranker.chances(without_article(text), by_meaning=False).scores[:1].sum()
         in_part = 0.4 * max((each.score for each in readings.named[:1]), default=0)
         score = max(_UNKNOWN, in_part, _LOOSE * float(likely) ** 0.5)
     dangles = (words[-1] in LINKING and name[-1:] != words[-1:]) or (
         words[0] in LINKING - ARTICLES and name[:1] != words[:1]
     )
-    joins = "and" in words and "and" not in name and not readings.kind
+    joins = "and" in words and "and" not in name and not readings.phrase.kind
     return round(score * (0.4 if dangles else 1) * (0.7 if joins else 1), 3)

@@ -93,7 +93,10 @@ def spot(relation: Relation, anchors: Sequence[BaseGeometry], *, whole: bool) ->
 def shape_of(selection: Selection) -> BaseGeometry:
     """Return the ground that some places cover."""
     shapes = _shapes(selection)
-    return shapes[0] if len(shapes) == 1 else shapely.union_all(shapes)
+    if len(shapes) == 1:
+        return shapes[0]
+    # Of anything but a street, only distances are asked, and they need no costly union.
+    return shapely.union_all(shapes) if selection.is_one_street else shapely.geometrycollections(shapes)
 
 
 def nearest_one(selection: Selection, point: BaseGeometry) -> Selection:
@@ -133,9 +136,9 @@ def _towards(subject: Selection, relation: Relation, anchor: BaseGeometry, every
 def _within(subject: Selection, anchor: BaseGeometry, reach_m: float) -> tuple[Selection, np.ndarray]:
     if anchor.is_empty:
         return subject.keep(slice(0)), np.empty(0)
-    west, south, east, north = anchor.bounds
-    box = (west - reach_m, south - reach_m, east + reach_m, north + reach_m)
-    subject = subject.keep(np.isin(subject.rows, subject.table.rows_in(box)))
+    box, boxes = shapely.bounds(anchor), subject.table.bounds[subject.rows]
+    is_close = (boxes[:, :2] <= box[2:] + reach_m) & (boxes[:, 2:] >= box[:2] - reach_m)
+    subject = subject.keep(is_close.all(axis=1))
     tree, distances_m = shapely.STRtree(shapely.get_parts(anchor)), np.full(len(subject), np.inf)
     if len(subject):
         (found, _), nearest_m = tree.query_nearest(_shapes(subject), reach_m + _SAME_M, return_distance=True)
@@ -155,7 +158,7 @@ def _half_plane(start: np.ndarray, heading: np.ndarray) -> BaseGeometry:
 def _shapes(selection: Selection) -> np.ndarray:
     if len(selection) > len(selection.table) / 10:
         return selection.table.geometries[selection.rows]
-    return np.array([selection.table[row].geometry for row in selection.rows.tolist()], dtype=object)
+    return np.array([place.geometry for place in selection.places], dtype=object)
 
 
 def _centres(shapes: BaseGeometry | np.ndarray) -> np.ndarray:

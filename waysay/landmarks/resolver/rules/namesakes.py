@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from waysay.landmarks.place import Places
-from waysay.landmarks.resolver.index import COMMON_WEIGHT, MINOR_STANDING, Index
-from waysay.landmarks.resolver.readings import Named
-from waysay.landmarks.resolver.wording import Role
+from waysay.landmarks.resolver.index import COMMON_WEIGHT, MINOR_STANDING, Index, Role
+from waysay.landmarks.resolver.rules.by_name import Named
 from waysay.landmarks.resolver.words import COMPASS
 
 # How far behind the best a name may be and still be in question.
@@ -18,7 +17,7 @@ _TRADES = {"food", "cuisine", "shop", "money", "lodging"}
 
 
 @dataclass(frozen=True)
-class Chooser:
+class Namesakes:
     """If `generous`, it keeps every place that could be meant."""
 
     places: Places

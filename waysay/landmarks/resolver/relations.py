@@ -1,4 +1,4 @@
-"""One phrase on one map: taught places first, then the map's, then relations between them."""
+"""A whole phrase from its pieces: each a position, a taught place or the map's, and how they relate."""
 
 import functools
 import re
@@ -14,8 +14,7 @@ from waysay.errors import Ambiguous, BadInput, NotFound
 from waysay.landmarks.map import Map
 from waysay.landmarks.place import Place
 from waysay.landmarks.position import Position
-from waysay.landmarks.resolver import spatial
-from waysay.landmarks.resolver.finder import Finder
+from waysay.landmarks.resolver import geometry
 from waysay.landmarks.resolver.grammar import (
     Relation,
     alternatives,
@@ -25,8 +24,8 @@ from waysay.landmarks.resolver.grammar import (
     whole_of,
     without_article,
 )
-from waysay.landmarks.resolver.refusals import ambiguous
-from waysay.landmarks.resolver.selection import Selection
+from waysay.landmarks.resolver.rules.finder import Finder
+from waysay.landmarks.resolver.selection import Selection, ambiguous
 from waysay.landmarks.resolver.words import ARTICLES, COMMANDING, STREET_TYPES, fold, stems
 
 _DEEPEST, _MOST_READINGS, _MOST_ANCHORS = 3, 5, 2000
@@ -56,7 +55,7 @@ class Lookup:
         """Return what a text means, or None. Raises a refusal if it names real places that do not relate."""
         found = self._select(text)
         if found and found.rivals:
-            picked = found.keep(np.array([match.place.id in self.chosen for match in found.matches()]))
+            picked = found.keep(np.array([place.id in self.chosen for place in found.places]))
             return replace(picked, rivals=False) if picked else found
         return found
 
@@ -153,7 +152,7 @@ class Lookup:
         for said, anchor in zip(relation.anchors, anchors, strict=True):
             text = text.replace(said, anchor.describe())
         score = min((float(anchor.scores[0]) for anchor in anchors), default=1.0)
-        return self._spot(spatial.spot(relation, self._shapes(anchors), whole=self.generous), text, score)
+        return self._spot(geometry.spot(relation, self._shapes(anchors), whole=self.generous), text, score)
 
     def _narrow(
         self, subject: Selection, relation: Relation, anchors: Sequence[Selection], by_tags: Selection | None
@@ -168,10 +167,10 @@ class Lookup:
         if any(len(anchor) > _MOST_ANCHORS for anchor in anchors):
             raise NotFound(f'"{relation.anchors[0]}" is too many places to find another by. Name one.')
         shapes, every = self._shapes(anchors), self.every or self.generous
-        narrowed = spatial.narrow(subject, relation, shapes, every=every)
+        narrowed = geometry.narrow(subject, relation, shapes, every=every)
         if relation.word == "opposite" and not self.generous and (streets := self.finder.find("street")):
-            across = spatial.across_a_street(subject, shapes[0], streets)
-            return spatial.narrow(across, relation, shapes, every=every) or narrowed
+            across = geometry.across_a_street(subject, shapes[0], streets)
+            return geometry.narrow(across, relation, shapes, every=every) or narrowed
         if relation.word in ("on", "in") and by_tags and by_tags.table is subject.table:
             addressed = by_tags.keep(np.isin(by_tags.rows, subject.rows))
             return self._with_addresses(narrowed, addressed) if addressed else narrowed
@@ -179,7 +178,7 @@ class Lookup:
 
     def _with_addresses(self, near: Selection, by_tags: Selection) -> Selection:
         """Trust addresses, and add the places by the street that have none."""
-        extra = near.keep(_lacking(near, "addr:street") | self.generous)
+        extra = near.keep(near.lacking("addr:street") | self.generous)
         return replace(by_tags.joined(extra), noun=near.noun)
 
     def _anchor(self, text: str, relation: Relation) -> Selection | None:
@@ -195,11 +194,11 @@ class Lookup:
                 raise ambiguous(without_article(said[at]), anchor)
             if len(anchor) > 1 and not anchor.is_one_street:
                 other = next((each for each in single if len(each) == 1), None)
-                single[at] = spatial.nearest_one(anchor, spatial.shape_of(other) if other else self._here())
+                single[at] = geometry.nearest_one(anchor, geometry.shape_of(other) if other else self._here())
         return single
 
     def _shapes(self, anchors: Sequence[Selection]) -> list[BaseGeometry]:
-        return [spatial.shape_of(anchor) for anchor in anchors] or [self._here()]
+        return [geometry.shape_of(anchor) for anchor in anchors] or [self._here()]
 
     def _here(self) -> BaseGeometry:
         if self.origin is None:
@@ -220,7 +219,7 @@ class Lookup:
         items = [without_article(item) for item in alternatives(text)]
         if len(items) < 2 or not (self.generous or " or " in text):
             return None
-        if not all(fold(item) and self.finder.read(item).kind for item in items):
+        if not all(fold(item) and self.finder.read(item).phrase.kind for item in items):
             return None
         found = [each for item in items if (each := self.finder.find(item, generous=self.generous))]
         return replace(functools.reduce(Selection.joined, found), noun="") if found else None
@@ -230,7 +229,7 @@ class Lookup:
         rated = re.fullmatch(r"(?:[1-7]|one|two|three|four|five)[ -]stars? (.+)", text, re.I)
         if not rated or not (found := self.plain(rated[1])):
             return None
-        found = found.keep(_lacking(found, "stars"))
+        found = found.keep(found.lacking("stars"))
         return replace(found, remark="(its stars are not mapped)") if found else None
 
     def _with_aside(self, text: str) -> Selection | None:
@@ -259,7 +258,7 @@ def _unplaced(subject: Selection | None, relation: Relation, anchored: bool, tex
     if not anchored and not subject.is_named:
         return None
     if relation.word == "on":
-        unaddressed = subject.keep(_lacking(subject, "addr:street"))
+        unaddressed = subject.keep(subject.lacking("addr:street"))
         subject = unaddressed if unaddressed or not subject.is_named else subject
     return replace(subject, remark="(the map has no coordinates to check where)") if subject else None
 
@@ -269,10 +268,6 @@ def _position(text: str) -> Position | None:
         return Position.parse(text) if "." in text else None  # "7 11" is a shop
     except BadInput as error:
         raise NotFound(str(error)) from error
-
-
-def _lacking(selection: Selection, key: str) -> np.ndarray:
-    return np.array([key not in match.place.tags for match in selection.matches()], dtype=bool)
 
 
 def _street_cuts(text: str) -> Iterator[tuple[str, str]]:

@@ -2,31 +2,41 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from waysay.landmarks.place import Places
-from waysay.landmarks.resolver.choice import Chooser
+from waysay.landmarks.resolver.encoder import Encoder
 from waysay.landmarks.resolver.index import Index
 from waysay.landmarks.resolver.kinds import LIKELY, Mention, longest
-from waysay.landmarks.resolver.meaning import Meanings, misspelt_kinds
-from waysay.landmarks.resolver.phrase import Phrase
-from waysay.landmarks.resolver.readings import Described, Named, Readings
+from waysay.landmarks.resolver.rules.by_meaning import guess_kind
+from waysay.landmarks.resolver.rules.by_name import Named, named_places
+from waysay.landmarks.resolver.rules.by_tags import Clues, Described
+from waysay.landmarks.resolver.rules.namesakes import Namesakes
+from waysay.landmarks.resolver.rules.phrase import Phrase, align_texts
+from waysay.landmarks.resolver.rules.spelling import Speller
 from waysay.landmarks.resolver.selection import Selection
-from waysay.landmarks.resolver.spelling import Speller
-from waysay.landmarks.resolver.words import fold, stem, stems
+from waysay.landmarks.resolver.words import fold, stems
 
 _MOST_SORTED = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """A phrase, the places whose names share words with it, best first, and what tags say of it."""
+
+    phrase: Phrase
+    named: list[Named]
+    clues: Clues
 
 
 class Finder:
     """Looks up phrases that hold no relation."""
 
-    def __init__(self, places: Places, index: Index, meanings: Meanings):
-        self.places, self.index, self.meanings = places, index, meanings
-        self.knows = functools.lru_cache(maxsize=4096)(meanings.encoder.knows)
-        self._speller = Speller(index, self.knows)
+    def __init__(self, places: Places, index: Index, encoder: Encoder):
+        self.places, self.index, self.encoder = places, index, encoder
+        self._speller = Speller(index, encoder.knows)
         self.read = functools.lru_cache(maxsize=512)(self._read)
 
     def find(self, text: str, *, generous: bool = False) -> Selection | None:
@@ -38,13 +48,13 @@ class Finder:
 
         `is_wanted` says that the text is a thing to get, as in "somewhere to buy roses", and so no name.
         """
-        if not fold(text) or self.read(text).kind:
+        if not fold(text) or self.read(text).phrase.kind:
             return None
-        mention = self.meanings.guess_kind(self.read(text).phrase, is_wanted=is_wanted)
+        mention = guess_kind(self.read(text).phrase, self.encoder, is_wanted=is_wanted)
         if not mention:
             return None
         readings = self._read(text, [mention])
-        described = readings.described.surest(generous=generous)
+        described = readings.clues.described.surest(generous=generous)
         return self._all_described(readings, described) if len(described.rows) else None
 
     def find_name(self, text: str, *, generous: bool = False) -> Selection | None:
@@ -55,7 +65,8 @@ class Finder:
     def shares(self, text: str) -> np.ndarray:
         """Return how much of a text each place accounts for, by its name or its tags, from 0 to 1."""
         readings, shares = self.read(text), np.zeros(len(self.places))
-        shares[readings.partly_described.rows] = readings.partly_described.scores
+        described = readings.clues.partly_described
+        shares[described.rows] = described.scores
         for named in readings.named:
             shares[named.row] = max(named.score, shares[named.row])
         return shares
@@ -67,25 +78,22 @@ class Finder:
         return self._best_named(streets, generous=not streets[0].whole) if streets else None
 
     def _read(self, text: str, guesses: Sequence[Mention] = ()) -> Readings:
-        phrase = Phrase.read(text, self.index)
-        if guesses := [*guesses, *misspelt_kinds(phrase, self._is_word)]:
-            phrase = Phrase.read(text, self.index, guesses)
-        return Readings(phrase, self.index, self._speller)
-
-    def _is_word(self, word: str) -> bool:
-        return stem(word) in self.index.word_ids or self.knows(word)
+        phrase = Phrase.read(text, self.index, self.encoder.knows, guesses)
+        names, details = align_texts(phrase, self._speller.links(phrase.words), self.index)
+        clues = Clues(phrase, details, self.index)
+        return Readings(phrase, named_places(phrase, names, clues, self.index), clues)
 
     def _choose(self, readings: Readings, generous: bool) -> Selection | None:
-        described = readings.described.surest(generous=generous)
+        described = readings.clues.described.surest(generous=generous)
         named = [each for each in readings.named if each.sound]
-        if readings.kind:
-            named = self._despite_kind(readings, readings.kind, named, described)
+        if readings.phrase.kind:
+            named = self._despite_kind(readings.phrase, readings.phrase.kind, named, described)
         elif named and len(described.rows) and not self._beats(named[0], described):
             named = []
         if not named:
             return self._all_described(readings, described) if len(described.rows) else None
         chosen = self._best_named(named, generous, readings.phrase.text)
-        if generous and readings.kind and len(described.rows):
+        if generous and readings.phrase.kind and len(described.rows):
             return replace(chosen.joined(self._all_described(readings, described)), is_named=False)
         return chosen
 
@@ -100,10 +108,9 @@ class Finder:
         return best.score >= described.scores.max()
 
     def _despite_kind(
-        self, readings: Readings, kind: Mention, named: list[Named], described: Described
+        self, phrase: Phrase, kind: Mention, named: list[Named], described: Described
     ) -> list[Named]:
         """Keep the names that win although the phrase is a kind: "Subway" may, but "Park" may not."""
-        phrase = readings.phrase
         if kind.similarity < 1:
             least = described.scores.max(initial=0)
             return [each for each in named if each.score > least and (each.whole or not least)]
@@ -142,7 +149,7 @@ class Finder:
         return Selection(self.places, described.rows[ranks], described.scores[ranks], noun)
 
     def _best_named(self, named: list[Named], generous: bool, text: str = "") -> Selection:
-        chosen, rivals = Chooser(self.places, self.index, generous).choose(named, text)
+        chosen, rivals = Namesakes(self.places, self.index, generous).choose(named, text)
         rows, scores = np.array([each.row for each in chosen]), np.array([each.score for each in chosen])
         found = Selection(self.places, rows, scores, rivals=rivals, is_named=True)
         ignored = " ".join(chosen[0].loose)

@@ -1,7 +1,7 @@
-"""Whether a phrase that resembles a place's name is close enough to act on.
+"""A phrase read as a name.
 
-Scores order the candidates. These rules draw the line, since a name that is not on the map often
-resembles one that is.
+Scores order the places that it resembles. Rules then say which are close enough to act on, since a name
+that is not on the map often resembles one that is.
 """
 
 from collections.abc import Sequence
@@ -9,20 +9,102 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from waysay.landmarks.resolver.alignment import Alignment
-from waysay.landmarks.resolver.index import COMMON_WEIGHT
-from waysay.landmarks.resolver.phrase import Phrase
+from waysay.landmarks.resolver.index import COMMON_WEIGHT, Index, Role
+from waysay.landmarks.resolver.kinds import CERTAIN
+from waysay.landmarks.resolver.rules.by_tags import LEAST_LIKENESS, Clues
+from waysay.landmarks.resolver.rules.phrase import Alignment, Phrase
 from waysay.landmarks.resolver.words import COMMANDING, COMPASS, STREET_TYPES, stem
 
-LEAST_LIKENESS, _LEAST_TELLING_LIKENESS = 0.78, 0.74
+_ROLE_WORTH = np.array([1.0, 0.985, 0.975, 0.965, 0.9])
+_HOPELESS, _FAR_BEHIND, _KEPT_ANYWAY = 0.4, 0.25, 8
+_LEAST_TELLING_LIKENESS = 0.74
 _MOST_IGNORED_WEIGHT = 1.5
 # Other things are named after these, so "Barbican Pharmacy" is not a loose way to say "Barbican".
 _EPONYMS = {"way", "area", "stop", "rail", "water"}
 _PREMISES = {"building", "shop", "store", "centre", "office"}
 
 
+@dataclass(frozen=True)
+class Named:
+    """A place whose name a phrase may be. Only a `sound` one accounts for enough to be acted on.
+
+    `merit` is the score with tie-breakers added. `exact` says that the phrase is the name to the letter, and
+    `confirmed` that the place's tags make it of a kind that is mentioned. `loose` words are unaccounted for.
+    """
+
+    row: int
+    name: Alignment
+    role: Role
+    score: float
+    merit: float
+    sound: bool
+    exact: bool
+    confirmed: bool
+    loose: tuple[str, ...]
+
+    @property
+    def whole(self) -> bool:
+        """Whether all of the name is said."""
+        return self.name.is_whole
+
+
+def named_places(phrase: Phrase, names: Sequence[Alignment], clues: Clues, index: Index) -> list[Named]:
+    """Return each place that has one of the names that share words with a phrase, best first."""
+    if not names:
+        return []
+    uses = [index.text_uses[alignment.text_id] for alignment in names]
+    owners = np.repeat(np.arange(len(uses)), [len(each) for each in uses])
+    rows, roles = np.concatenate(uses).T
+    is_name = roles <= Role.INITIALS
+    owners, rows, roles = owners[is_name], rows[is_name], roles[is_name]
+    by_name = np.array([alignment.said for alignment in names])[owners]
+    by_tags = clues.support(rows)
+    given = np.maximum(by_name, by_tags)
+    texts = [index.texts[each.text_id] for each in names]
+    exact = list(map(phrase.is_exactly, texts))
+    form = np.where(exact, CERTAIN, list(map(_form, names)))
+    scores = phrase.share(given) * form[owners] * _ROLE_WORTH[roles]
+    quoted = np.array(list(map(phrase.quotes, texts)))
+    by_kind = clues.support(rows, lambda clue: clue.head and clue.firm) > 0.97
+    confirmed = by_kind.sum(axis=1) > 0
+    standing = index.standing[rows]
+    # Favour the name as it is written, the kind that is asked for, and a place over its namesakes.
+    merits = scores + 0.015 * quoted[owners] + 0.05 * np.array(exact)[owners] + 0.008 * standing
+    merits += 0.016 * confirmed + 0.032 * (by_kind & (by_name == 0)).any(axis=1)
+    merits += 0.05 * phrase.share(by_name)
+    loose = (given == 0) & phrase.essential
+    best: dict[int, Named] = {}
+    order = np.argsort(-merits, kind="stable")
+    # Far behind the best, a name can be neither chosen nor worth suggesting.
+    is_close = scores[order] > max(_HOPELESS, scores.max() - _FAR_BEHIND)
+    for at in order[is_close | (np.arange(len(order)) < _KEPT_ANYWAY)].tolist():
+        row, name = int(rows[at]), names[owners[at]]
+        if row in best and best[row].sound:
+            continue
+        claim = _Claim(phrase, name, by_tags[at], index.family(row), index.has_kind(row))
+        sound = bool(scores[at] > _HOPELESS and claim.is_sound(names))
+        if sound or row not in best:
+            best[row] = Named(
+                row=row,
+                name=name,
+                role=Role(roles[at]),
+                score=float(scores[at]),
+                merit=float(merits[at]),
+                sound=sound,
+                exact=exact[owners[at]],
+                confirmed=bool(confirmed[at]),
+                loose=phrase.words_at(loose[at]),
+            )
+    return sorted(best.values(), key=lambda each: -each.merit)
+
+
+def _form(name: Alignment) -> float:
+    """Score how much of a name is said, and how nearly as it is written."""
+    return 0.8 + 0.18 * name.coverage + 0.005 * name.has_first_word - 0.025 * name.disorder - 0.01 * name.gaps
+
+
 @dataclass(frozen=True, eq=False)
-class Claim:
+class _Claim:
     """That a phrase names a place of some `family`. `by_tags` is how well its tags give each word.
 
     `has_kind` is false for a place that is tagged as no more than a building.
@@ -45,7 +127,8 @@ class Claim:
         known = phrase.essential & (given > 0)
         if not name.said[phrase.essential].any() or self._changes_street_type():
             return False
-        if _mean(given, phrase.weights * known) < LEAST_LIKENESS:
+        weights = phrase.weights * known
+        if given @ weights / weights.sum() < LEAST_LIKENESS:
             return False
         telling = self._telling
         if (telling if len(telling) else name.said[phrase.essential]).max() < _LEAST_TELLING_LIKENESS:
@@ -154,7 +237,3 @@ class Claim:
             each for each in other_names if each.coverage > 0.6 and STREET_TYPES.isdisjoint(each.unsaid)
         ]
         return not any((rival.said[telling] > 0.95).any() for rival in rivals)
-
-
-def _mean(values: np.ndarray, weights: np.ndarray) -> float:
-    return float(values @ weights / weights.sum())

@@ -3,6 +3,7 @@
 import bisect
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA, JaroWinkler, Prefix
 
 from waysay.landmarks.resolver.index import COMMON_WEIGHT, Index
+from waysay.landmarks.resolver.kinds import all_kinds
 from waysay.landmarks.resolver.words import COMMANDING, LINKING, stem
 
 _FAINTEST = 0.55
@@ -115,7 +117,7 @@ class Speller:
     def _find_parts(self, said: str) -> tuple[int, ...]:
         """Split "wellsfargo" into words that stand side by side in some text."""
         index = self._index
-        if len(said) < 2 or self._index.weight(stem(said)) <= COMMON_WEIGHT:
+        if len(said) < 2 or index.weight(stem(said)) <= COMMON_WEIGHT:
             return ()
         for cut in range(len(said) - 1, 0, -1):
             if (first := index.word_ids.get(stem(said[:cut]))) is None:
@@ -146,6 +148,24 @@ class Speller:
             if len(sound) > 1:
                 by_sound.setdefault(sound, []).append(word_id)
         return by_sound
+
+
+def kind_word(word: str) -> str | None:
+    """Return the word of the table of kinds that a stem is a typo for, if any."""
+    if len(word) <= 3 or word in all_kinds().words:
+        return None
+    sound, edits = jellyfish.metaphone(word), 1 if len(word) < 7 else 2
+    near = process.extractOne(word, _kind_words()[sound[:1]], scorer=OSA.distance, score_cutoff=edits)
+    return near[0] if near and (near[1] == 1 or jellyfish.metaphone(near[0]) == sound) else None
+
+
+@functools.cache
+def _kind_words() -> dict[str, list[str]]:
+    by_first_sound = defaultdict(list)
+    for word in sorted(all_kinds().words):
+        if len(word) > 3:
+            by_first_sound[jellyfish.metaphone(word)[:1]].append(word)
+    return by_first_sound
 
 
 def _as_typo(said: str, other: str, sounds_alike: bool) -> float:
