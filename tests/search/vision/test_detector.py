@@ -71,6 +71,16 @@ def test_a_phrase_too_long_to_be_read_whole_is_refused(owl):
         owl.suited_to(["car with " + "very " * 20 + "long aerial"])
 
 
+@pytest.mark.parametrize(
+    "phrase",
+    ["car that is not red", "non-white van", "car that isn't red", "red or blue car", "man with no hat"],
+)
+def test_a_denial_or_a_choice_is_refused_since_it_would_find_the_wrong_thing(owl, phrase):
+    with pytest.raises(Impossible, match="what the thing does look like"):
+        owl.suited_to([phrase])
+    assert owl.suited_to(["no entry sign"]) is owl
+
+
 def test_a_folder_of_pickled_or_damaged_weights_is_refused(tmp_path):
     (tmp_path / "pytorch_model.bin").write_bytes(b"never read")
     with pytest.raises(BadInput, match="no safetensors"):

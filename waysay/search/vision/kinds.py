@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from waysay.errors import Impossible
 from waysay.search.vision.colours import WORDS
 
 
@@ -76,6 +77,8 @@ _AFTER_HEAD = {
     "that",
     "of",
 }
+#: A detector reads past these, and so would be sent after the very thing that was ruled out.
+_UNREADABLE = re.compile(r"\b(not|non|without|except|than|or)\b|n['’]t\b|\b(with|has|wearing) no\b")
 _MODELS = {"toy", "model", "miniature", "rc"}
 
 
@@ -96,7 +99,12 @@ class Description:
 
 
 def describe(phrase: str) -> Description:
-    """Take a phrase such as "my red bikes" apart."""
+    """Take a phrase such as "my red bikes" apart, or refuse one with a denial or a choice in it."""
+    if _UNREADABLE.search(phrase.casefold()):
+        raise Impossible(
+            f"A detector cannot tell “{phrase}”. Say what the thing does look like, as in “a blue car”.",
+            phrase=phrase,
+        )
     words = [word for word in re.findall(r"\w+", phrase.casefold()) if word not in _UNSEEN]
     # On its own, an orange is a fruit.
     colours = [word for word in words if word in WORDS] if len(words) > 1 else []
