@@ -128,6 +128,23 @@ def test_a_rule_given_in_mid_search_binds_the_next_moves(begin, town):
     assert Run(search, (90, 10)).line.distance(park) > 12
 
 
+def test_an_ending_that_could_not_be_planned_is_not_forgotten(begin, town):
+    search, places = begin('F "start"', task={"finish": "hold"}), by_name(town)
+    away = search.camera.pose(position(-100, 150), 40, 0)
+    search.stop()
+    search.obey(Task(parse('F "start" & G "park"'), places, finish="hold"))
+    with pytest.raises(Impossible):
+        search.next_move(away, 100)
+    search.obey(Task(parse('F "start"'), places, finish="hold"))
+    assert search.next_move(away, 110).purpose == "finish"
+
+
+def test_with_no_viewpoint_allowed_the_search_ends(begin):
+    search = begin()
+    nowhere = np.zeros(len(search.lookout.viewpoints.points), bool)
+    assert search.lookout.decide(np.zeros(2), 0, nowhere) is None
+
+
 def test_zones_bind(begin):
     no_fly = shapely.box(-200, 60, -100, 200)
     run = Run(begin(near="library", zones=Zones((("site", no_fly),)), time_limit_s=150))

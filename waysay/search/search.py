@@ -170,7 +170,8 @@ class Search:
             return None
         height_m = pose.height_m - self.camera.mount_m
         airborne_m = height_m if self.profile.flies and height_m >= _AIRBORNE_M else None
-        self._mover.arrive(self._move, pose.position, airborne_m, history)
+        made, self._move = self._move, None
+        self._mover.arrive(made, pose.position, airborne_m, history)
         xy = np.array(self.scene.city.projection.to_xy(pose.position))
         look, self._look = self._look, None
         if look and math.dist(look.xy, xy) < self._spacing_m / 2:
@@ -183,8 +184,8 @@ class Search:
             None if self.ending else self._mover.errand() or self._next_look(xy, pose, elapsed_s, battery_s)
         )
         if move is None:
-            self._finished, landed = True, self.profile.flies and airborne_m is None
-            finish = None if landed else self._mover.finish()
+            finish = None if self.profile.flies and airborne_m is None else self._mover.finish()
+            self._finished = True
             move = finish if finish and (finish.route.length_m or finish.route.lands) else None
         self._move, self.should_stop = move, False
         return move
