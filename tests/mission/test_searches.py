@@ -64,6 +64,12 @@ def test_standing_rules_bind_a_search(city):
     assert findings.summary()[0] == "Did not find “red car”." and not findings.complete
 
 
+def test_finding_one_of_two_that_are_asked_for_in_the_same_words_is_said_to_fall_short(session):
+    twice = Reading(TRUE, sought=(*NEAR_CATHEDRAL.sought, Sought("red car", near=("start",))))
+    findings = rehearse(*begin(session, twice, time_limit_s=300), [("red car", CAR)], 0)
+    assert "Found only 1 of 2 “red car”." in findings.summary()
+
+
 def test_a_hint_may_be_the_start_or_every_place_of_a_kind(session):
     reading = Reading(TRUE, sought=(Sought("dog", near=("start",), inside=("every park",)),))
     [target] = begin(session, reading)[1].targets

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,12 +64,14 @@ class Findings:
         lines = [
             f"Found “{find.phrase}” at {find.position}, {find.confidence:.0%} sure." for find in self.finds
         ]
+        wanted, found = Counter[str](), Counter(find.phrase for find in self.finds)
         for thing in self.grounding.reading.sought:
-            found = sum(find.phrase == thing.phrase for find in self.finds)
-            if not found:
-                lines.append(f"Did not find “{thing.phrase}”.")
-            elif found < (thing.count or 0):
-                lines.append(f"Found only {found} of {thing.count} “{thing.phrase}”.")
+            wanted[thing.phrase] += thing.count or 1
+        for phrase, count in wanted.items():
+            if not found[phrase]:
+                lines.append(f"Did not find “{phrase}”.")
+            elif found[phrase] < count:
+                lines.append(f"Found only {found[phrase]} of {count} “{phrase}”.")
         lines += [
             f"Perhaps “{f.phrase}” at {f.position}: only {f.confidence:.0%} sure." for f in self.unconfirmed
         ]

@@ -15,7 +15,6 @@ from waysay.mission.findings import Findings
 from waysay.mission.grounding import Grounding
 from waysay.mission.session import Session, Start
 from waysay.nl2ltl import Reading
-from waysay.planner import Zones
 from waysay.profile import Profile
 from waysay.search import Camera, Detection, Move, Pose, Search, Target, simulation
 
@@ -45,6 +44,8 @@ def find(
     `hide` lists what there is to find, as (words, position). By default the objects are put where the
     hints say. `look` replaces the simulated detector: it returns the detections from a pose.
     """
+    if look is not None and hide is not None:
+        raise BadInput("Give `hide` for the simulated detector or `look` for your own, not both.")
     session = open_session(city, vehicle=vehicle, profile=profile, zones=zones, model=model, encoder=encoder)
     grounding, search = begin(
         session,
@@ -58,8 +59,6 @@ def find(
     )
     if look is None:
         return rehearse(grounding, search, hide, seed)
-    if hide is not None:
-        raise BadInput("Give `hide` for the simulated detector or `look` for your own, not both.")
     journey = simulation.simulate(search, look)
     return Findings.of(grounding, search, journey.track, journey.elapsed_s)
 
@@ -74,29 +73,21 @@ def begin(
     camera: Camera | None = None,
     time_limit_s: float | None = None,
     seed: int = 0,
-    home: Position | None = None,
-    airborne_m: float | None = None,
-    profile: Profile | None = None,
-    zones: Zones | None = None,
 ) -> tuple[Grounding, Search]:
-    """Return what a command means, and its search under the standing rules, not yet begun.
-
-    `home` and `airborne_m` are for a vehicle that has already set out.
-    """
+    """Return what a command means, and its search under the standing rules, not yet begun."""
     position = session.locate(start)
     grounding = command if isinstance(command, Grounding) else session.ground(command, start=position)
     if not grounding.reading.sought:
         raise NotUnderstood(
             "The command names nothing to look for. Say what, as in “find a red car near the library”."
         )
-    task = session.task(grounding, altitude_m=altitude_m, finish=finish)
     return grounding, Search(
-        _targets(grounding, Point(session.city.projection.to_xy(home or position))),
-        replace(task, home=home, airborne_m=airborne_m),
+        targets_of(grounding, session.city, position),
+        session.task(grounding, altitude_m=altitude_m, finish=finish),
         session.city,
         start=position,
-        profile=profile or session.profile,
-        zones=zones or session.zones,
+        profile=session.profile,
+        zones=session.zones,
         camera=camera,
         time_limit_s=time_limit_s,
         seed=seed,
@@ -131,8 +122,9 @@ def hidden_objects(search: Search, hide: Hide | None, seed: int) -> list[tuple[s
     return hidden
 
 
-def _targets(grounding: Grounding, home: Point) -> list[Target]:
-    places = {**grounding.places, START: (Place(START, START, {}, home),)}
+def targets_of(grounding: Grounding, city: Map, home: Position) -> list[Target]:
+    """Return what a command looks for, with the places that its hints mean."""
+    places = {**grounding.places, START: (Place(START, START, {}, Point(city.projection.to_xy(home))),)}
 
     def hints(phrases: Sequence[str]) -> dict[str, tuple[Place, ...]]:
         result: dict[str, tuple[Place, ...]] = {}

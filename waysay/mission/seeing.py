@@ -44,44 +44,42 @@ class Seeing:
         zones: Zones,
     ) -> Quest:
         """Set a search up for a vehicle as it stands, or refuse one that could not see what it is for."""
-        from waysay.mission.searches import begin, hidden_objects
+        from waysay.mission.searches import hidden_objects, targets_of
+        from waysay.search import Search
         from waysay.search.simulation import SimulatedDetector
         from waysay.search.vision.eyes import CameraEyes
         from waysay.search.vision.optics import fit_optics
         from waysay.search.vision.placing import Placer
 
+        def search_with(camera: Camera, height_m: float | None) -> Search:
+            return Search(
+                targets_of(grounding, session.city, task.home or position),
+                replace(task, height_m=height_m),
+                session.city,
+                start=position,
+                profile=profile,
+                zones=zones,
+                camera=camera,
+                time_limit_s=self.time_limit_s,
+                seed=self.seed,
+            )
+
         # A rover cannot be told to turn on the spot.
         camera, height_m = replace(self.camera(profile), pans=profile.flies), task.height_m
-        if self.detector and self.frames:
-            phrases = [thing.phrase for thing in grounding.reading.sought]
-            reader = self.detector.suited_to(phrases)
-            frame, least_share = self.frames.sample(), reader.least_share
-            optics = fit_optics(camera, frame, phrases, _within(profile, task), height_m, least_share)
-            camera = replace(optics.camera, in_motion=self.frames.instant)
-            height_m = optics.height_m or height_m
-        _, search = begin(
-            session,
-            grounding,
-            start=position,
-            altitude_m=height_m,
-            finish=task.finish,
-            camera=camera,
-            time_limit_s=self.time_limit_s,
-            seed=self.seed,
-            home=task.home,
-            airborne_m=task.airborne_m,
-            profile=profile,
-            zones=zones,
-        )
-        if self.detector and self.frames:
-            placer = Placer(session.city, search.scene, camera)
-            eyes = CameraEyes(reader, self.frames, placer, search.phrases, optics.tiles)
-            notes = (optics.note, *filter(None, [self.frames.caution]))
-            return Quest(search, eyes, notes, self.fixed, height_m)
-        hidden = hidden_objects(search, self.hide, self.seed)
-        detector = SimulatedDetector(search.scene, camera, hidden, search.phrases, self.seed)
-        note = "The detector is simulated, so nothing that it finds is real."
-        return Quest(search, _SimulatedEyes(detector.look), (note,), self.fixed, height_m, tuple(hidden))
+        if not (self.detector and self.frames):
+            search = search_with(camera, height_m)
+            hidden = hidden_objects(search, self.hide, self.seed)
+            detector = SimulatedDetector(search.scene, camera, hidden, search.phrases, self.seed)
+            note = "The detector is simulated, so nothing that it finds is real."
+            return Quest(search, _SimulatedEyes(detector.look), (note,), self.fixed, height_m, tuple(hidden))
+        phrases = [thing.phrase for thing in grounding.reading.sought]
+        reader, frame = self.detector.suited_to(phrases), self.frames.sample()
+        optics = fit_optics(camera, frame, phrases, _within(profile, task), height_m, reader.least_share)
+        camera, height_m = replace(optics.camera, in_motion=self.frames.instant), optics.height_m or height_m
+        search = search_with(camera, height_m)
+        placer = Placer(session.city, search.scene, camera)
+        eyes = CameraEyes(reader, self.frames, placer, search.phrases, optics.tiles)
+        return Quest(search, eyes, (optics.note, *filter(None, [self.frames.caution])), self.fixed, height_m)
 
 
 def findings_of(outcome: Outcome) -> "Findings | None":
