@@ -33,9 +33,11 @@ def test_a_spoken_command_is_flown_on_the_built_in_vehicle_after_a_yes(run, site
 def test_piped_lines_are_carried_out_in_turn_on_the_kind_of_vehicle_that_answers(run, site):
     lines = "never enter the park\ngo to the school\ngo to Atlantis\nrules\n"
     with Simulator(PX4_ROVER, PAD) as sim:
-        done = run("fly", *site, "--connect", sim.url, "--yes", "--json", stdin=lines)
+        done = run(
+            "fly", *site, "--connect", sim.url, "--yes", "--json", "--rule", "avoid the bank", stdin=lines
+        )
     flown, refused = map(json.loads, done.stdout.splitlines())
-    assert flown["completed"] and 'G !"park"' in flown["route"]["checked_ltl"]
+    assert flown["completed"] and 'G !"bank" & G !"park"' in flown["route"]["checked_ltl"]
     assert (refused["status"], done.returncode) == ("not_found", 1)
     assert "1. Never enter" in done.stderr
     briefing = done.stderr.partition("Go to ")[2].partition("read back")[0]

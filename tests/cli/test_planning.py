@@ -39,6 +39,9 @@ def test_the_demo_writes_its_files_and_prints_the_contracts_json(run, tmp_path):
         ([DEMO, "--map", "../cut.osm.pbf"], 2, "cut.osm.pbf"),
         ([DEMO, "-o", "route.docx"], 2, "route.docx"),
         (["--ltl", "F("], 2, "formula"),
+        (["stay below 50 m"], 1, "no destination"),
+        ([DEMO, "--rule", "go to a bank"], 2, "only forbids"),
+        ([DEMO, "--rule", "avoid the Eiffel Tower"], 2, "Eiffel Tower"),
     ],
 )
 def test_a_failure_gives_one_line_and_writes_nothing(run, tmp_path, arguments, status, reason):
@@ -111,6 +114,14 @@ def test_a_patrol_says_which_place_of_a_kind_it_goes_to_and_how_long_all_its_lap
     # The default battery gives 24 minutes, and one more lap would not fit.
     laps, minutes = map(int, re.search(r"It will do (\d+), in about (\d+) min", done.stdout).groups())
     assert 24 * (1 - 1 / laps) - 1 <= minutes <= 24
+
+
+def test_rules_bind_the_route_and_are_read_back(run):
+    rules = ("--rule", "stay below 35 m", "--rule", "keep 30 m from any school")
+    done = run("plan", "patrol the cathedral and a pharmacy", *rules)
+    assert "rule 1: Stay below 35 m.\nStanding rule 2: Keep 30 m from any of 8 schools.\n" in done.stdout
+    route = json.loads(run("plan", "go to the cathedral", *rules, "--json").stdout)["route"]
+    assert 'G !"school"' in route["checked_ltl"] and {height_m for *_, height_m in route["waypoints"]} == {35}
 
 
 def test_running_never_imports_torch():

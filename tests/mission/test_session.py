@@ -54,11 +54,23 @@ def test_two_names_for_one_place_become_one_proposition_with_the_larger_distance
 
 def test_a_standing_rule_binds_until_it_is_withdrawn(city):
     session = waysay.Session(city)
-    session.rules.append(session.ground("never fly over Helsinki Cathedral"))
+    session.add_rule("never fly over Helsinki Cathedral")
     with pytest.raises(waysay.Impossible):
         session.plan("go to Helsingin tuomiokirkko")
     session.rules.clear()
     assert session.plan("go to Helsingin tuomiokirkko").route.length_m > 100
+
+
+def test_the_stricter_of_a_rules_ceiling_and_a_commands_holds(city):
+    session = waysay.Session(city)
+    session.add_rule("stay below 35 m")
+    for command, height_m in (
+        ("go to a cafe, staying below 60 m", 35),
+        ("go to a cafe, staying below 30 m", 30),
+    ):
+        assert {waypoint.height_m for waypoint in session.plan(command).route.waypoints} == {height_m}
+    with pytest.raises(waysay.Impossible, match="35 m"):
+        session.plan("fly to a cafe at 50 metres")
 
 
 def test_a_start_can_be_a_place_but_not_a_kind(city):

@@ -5,10 +5,10 @@ import os
 import sys
 from typing import Any
 
-import typer
 from typer.core import TyperGroup
 
 from waysay.cli import collect, console, find, fly, maps, output, planning, scoring, setup, training
+from waysay.cli.groups import App
 from waysay.errors import BadInput, WaysayError
 
 
@@ -21,7 +21,7 @@ class _Commands(TyperGroup):
             raise
 
 
-app = typer.Typer(
+app = App(
     cls=_Commands,
     help="Say where a drone or ground robot should go, and get a route that provably obeys.",
     no_args_is_help=True,

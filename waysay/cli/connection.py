@@ -1,95 +1,102 @@
 """Connecting to a vehicle, real or built in, as the options say."""
 
 import math
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from waysay.cli import output
+from waysay.cli.groups import Group
+from waysay.cli.options import Mission
 from waysay.errors import BadInput
 
 if TYPE_CHECKING:
-    from waysay.landmarks import Map
+    from waysay.mission import Session
     from waysay.profile import Profile
     from waysay.vehicle.control import Vehicle
     from waysay.vehicle.sim import Simulator
 
-Connect = Annotated[
-    str | None,
-    Option("--connect", metavar="URL", help="udpin:HOST:PORT, udpout:HOST:PORT, tcp:HOST:PORT or PORT,BAUD."),
-]
-System = Annotated[
-    int | None,
-    Option("--system", min=1, max=254, metavar="ID", help="Which vehicle, if the link has several."),
-]
-Sim = Annotated[bool, Option("--sim", help="Use the built-in vehicle.")]
-SimFirmware = Annotated[
-    Literal["ardupilot", "px4"], Option("--sim-firmware", help="What the built-in vehicle acts as.")
-]
-SimSpeed = Annotated[
-    float | None,
-    Option("--sim-speed", min=1, metavar="TIMES", help="How much faster than real time it may run."),
-]
 
+@dataclass(frozen=True)
+class Connection(Group):
+    heading = "The vehicle"
 
-def speedup(sim_speed: float | None) -> float:
-    """Run the built-in vehicle in real time for someone at a terminal, and otherwise flat out."""
-    return sim_speed or (1 if sys.stderr.isatty() else math.inf)
+    connect: Annotated[
+        str | None,
+        Option(metavar="URL", help="udpin:HOST:PORT, udpout:HOST:PORT, tcp:HOST:PORT or PORT,BAUD."),
+    ] = None
+    system: Annotated[
+        int | None, Option(min=1, max=254, metavar="ID", help="Which vehicle, if the link has several.")
+    ] = None
+    sim: Annotated[bool, Option("--sim", help="Use the built-in vehicle.")] = False
+    sim_firmware: Annotated[
+        Literal["ardupilot", "px4"] | None, Option(help="What it acts as. Default: ardupilot.")
+    ] = None
+    sim_speed: Annotated[
+        float | None, Option(min=1, metavar="TIMES", help="How much faster than real time it may run.")
+    ] = None
+    log_dir: Annotated[
+        Path | None, Option(metavar="DIR", help="Where to keep the log and the vehicle's old mission.")
+    ] = None
 
+    def __post_init__(self) -> None:
+        if self.sim and self.connect is not None:
+            raise BadInput("Give --connect URL for a vehicle or --sim for the built-in one, not both.")
 
-@contextmanager
-def connected(
-    city: "Map",
-    *,
-    connect: str | None,
-    start: str | None = None,
-    vehicle: str | None = None,
-    profile: Path | None = None,
-    zones: Sequence[Path] | None = None,
-    flat_ground: bool = False,
-    system: int | None = None,
-    sim_firmware: str = "ardupilot",
-    speedup: float = 1,
-) -> Iterator[tuple["Vehicle", "Profile", "Simulator | None"]]:
-    """Yield the vehicle at `connect`, or else a built-in one, with the profile for its kind."""
-    from waysay.mission import Session
-    from waysay.profile import load_profile
-    from waysay.vehicle.autopilots import AUTOPILOTS
-    from waysay.vehicle.control import Vehicle
-    from waysay.vehicle.items import Firmware
-    from waysay.vehicle.itinerary import require_ground_height
-    from waysay.vehicle.link import Link
-    from waysay.vehicle.sim import Simulator
+    @property
+    def is_given(self) -> bool:
+        return self.sim or self.connect is not None
 
-    if start is not None and connect is not None:
-        raise BadInput("A real vehicle starts from where it is, so --start goes only with --sim.")
-    settings, built_in = load_profile(profile, vehicle=vehicle), None
-    with ExitStack() as stack:
-        if connect is None:
-            position = Session(city, profile=settings, zones=zones or ()).locate(start)
-            autopilot = AUTOPILOTS[Firmware[sim_firmware.upper()], settings.flies]
-            built_in = Simulator(
-                autopilot, position, city=city, endurance_s=settings.endurance_s, speedup=speedup
-            )
-            link = stack.enter_context(Link(stack.enter_context(built_in).url))
-            output.note(f"The built-in vehicle stands at {position}.")
-            if speedup == 1:
-                output.note("It runs in real time. With --sim-speed 10 it runs ten times as fast.")
-        else:
-            link = stack.enter_context(Link(connect, system=system))
-            output.note(f"Waiting for a vehicle on {connect}.")
-        craft = Vehicle(link)
-        output.note(f"Connected: {craft.autopilot.name}.")
-        kind = "drone" if craft.autopilot.flies else "ground"
-        if vehicle not in (None, kind):
-            raise BadInput(f"--vehicle {vehicle} was given, but the vehicle is this: {craft.autopilot.name}.")
-        settings = load_profile(profile, vehicle=kind)
-        if built_in is None:
-            require_ground_height(
-                flies=settings.flies, has_terrain=city.terrain is not None, flat_ground=flat_ground
-            )
-        yield craft, settings, built_in
+    def require(self) -> None:
+        """Refuse to go on with no vehicle."""
+        if not self.is_given:
+            raise BadInput("This needs a vehicle. Give --connect URL, or --sim for the built-in one.")
+
+    @contextmanager
+    def opened(
+        self, mission: Mission, *, watched: bool
+    ) -> Iterator[tuple["Vehicle", "Profile", "Simulator | None"]]:
+        """Yield the vehicle and the profile for its kind. A built-in one runs flat out unless `watched`."""
+        from waysay.vehicle.control import Vehicle
+        from waysay.vehicle.itinerary import require_ground_height
+        from waysay.vehicle.link import Link
+
+        if mission.start is not None and not self.sim:
+            raise BadInput("A real vehicle starts from where it is, so --start goes only with --sim.")
+        session = mission.session()  # A bad map, profile or rule ends the run before any wait.
+        with ExitStack() as stack:
+            if self.connect is None:
+                built_in = stack.enter_context(self._built_in(session, mission.start, watched))
+                link = stack.enter_context(Link(built_in.url))
+            else:
+                built_in, link = None, stack.enter_context(Link(self.connect, system=self.system))
+                output.note(f"Waiting for a vehicle on {self.connect}.")
+            craft = Vehicle(link)
+            name, flies = craft.autopilot.name, craft.autopilot.flies
+            output.note(f"Connected: {name}.")
+            kind = "drone" if flies else "ground"
+            if mission.vehicle not in (None, kind):
+                raise BadInput(f"--vehicle {mission.vehicle} was given, but the vehicle is this: {name}.")
+            if not self.sim:
+                has_terrain = mission.city.terrain is not None
+                require_ground_height(flies=flies, has_terrain=has_terrain, flat_ground=mission.flat_ground)
+            yield craft, mission.settings(kind), built_in
+
+    def _built_in(self, session: "Session", start: str | None, watched: bool) -> "Simulator":
+        from waysay.vehicle.autopilots import AUTOPILOTS
+        from waysay.vehicle.items import Firmware
+        from waysay.vehicle.sim import Simulator
+
+        profile, position = session.profile, session.locate(start)
+        speedup = self.sim_speed or (1 if watched else math.inf)
+        output.note(f"The built-in vehicle stands at {position}.")
+        if speedup == 1:
+            output.note("It runs in real time. With --sim-speed 10 it runs ten times as fast.")
+        autopilot = AUTOPILOTS[Firmware[(self.sim_firmware or "ardupilot").upper()], profile.flies]
+        return Simulator(
+            autopilot, position, city=session.city, endurance_s=profile.endurance_s, speedup=speedup
+        )

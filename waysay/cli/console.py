@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from waysay.cli import connection, hearing, options, output, seeing
-from waysay.cli.fly import LogFolder
+from waysay.cli import hearing, output
+from waysay.cli.connection import Connection
+from waysay.cli.options import Mission
+from waysay.cli.seeing import Eyes
 from waysay.errors import BadInput
 
 if TYPE_CHECKING:
@@ -25,92 +27,40 @@ _SAVE_EVERY_S = 5
 
 
 def console(
-    connect: connection.Connect = None,
-    sim: connection.Sim = False,
+    connection: Connection,
+    mission: Mission,
+    eyes: Eyes,
     port: Port = 0,
     no_speech: NoSpeech = False,
     speech_model: hearing.SpeechModel = None,
-    map_file: options.MapFile = None,
-    start: options.Start = None,
-    vehicle: options.Vehicle = None,
-    altitude: options.Altitude = None,
-    finish: options.Finish = None,
-    flat_ground: options.FlatGround = False,
-    terrain: options.TerrainFile = None,
-    zones: options.Zones = None,
-    profile: options.ProfileFile = None,
-    frames: seeing.Frames = None,
-    detector: seeing.Detector = None,
-    camera_fov: seeing.CameraFov = None,
-    camera_pitch: seeing.CameraPitch = None,
-    camera_range: seeing.CameraRange = None,
-    camera_fixed: seeing.CameraFixed = False,
-    time_limit: seeing.TimeLimit = None,
-    hide: seeing.Hide = None,
-    seed: seeing.Seed = 0,
-    model: options.Model = None,
-    encoder: options.Encoder = None,
-    system: connection.System = None,
-    sim_firmware: connection.SimFirmware = "ardupilot",
-    sim_speed: connection.SimSpeed = None,
-    log_dir: LogFolder = None,
 ) -> None:
     """Plan and fly from a browser, with a map and a microphone. Prints the address to open."""
-    if sim and connect is not None:
-        raise BadInput("Give --connect URL for a vehicle or --sim for the built-in one, not both.")
-    if (frames or detector or hide) and not sim and connect is None:
-        raise BadInput("A search needs a vehicle. Give --connect URL, or --sim for the built-in one.")
+    if eyes.are_given:
+        connection.require()
 
     from waysay.console.desk import Defaults, Desk
     from waysay.console.flying import FlyingDesk
     from waysay.console.planning import PlanningDesk
     from waysay.console.server import listen, serving
-    from waysay.landmarks import load_map
-    from waysay.mission import Session
-    from waysay.profile import load_profile
     from waysay.speech import Listener
 
     with ExitStack() as stack:
         socket = stack.enter_context(listen(port))
-        city = load_map(map_file, terrain=terrain)
-        open_session = partial(Session, city, zones=zones or (), model=model, encoder=encoder)
-        defaults = Defaults(altitude, finish, flat_ground)
+        defaults = Defaults(mission.altitude, mission.finish, mission.flat_ground)
         desk: Desk
-        if sim or connect is not None:
-            eyes = seeing.opened(
-                sim=sim,
-                frames=frames,
-                detector=detector,
-                hide=hide,
-                seed=seed,
-                time_limit_s=time_limit,
-                camera=(camera_fov, camera_pitch, camera_range),
-                fixed=camera_fixed,
-            )
-            defaults = replace(defaults, seeing=stack.enter_context(eyes))
-            link = connection.connected(
-                city,
-                connect=connect,
-                start=start,
-                vehicle=vehicle,
-                profile=profile,
-                zones=zones,
-                flat_ground=flat_ground,
-                system=system,
-                sim_firmware=sim_firmware,
-                speedup=sim_speed or 1,
-            )
-            craft, settings, simulator = stack.enter_context(link)
-            desk = FlyingDesk(
-                partial(open_session, profile=settings), craft, defaults, simulator=simulator, log_dir=log_dir
-            )
+        if connection.is_given:
+            defaults = replace(defaults, seeing=stack.enter_context(eyes.opened(sim=connection.sim)))
+            craft, profile, simulator = stack.enter_context(connection.opened(mission, watched=True))
+            open_session = partial(mission.session, profile)
+            desk = FlyingDesk(open_session, craft, defaults, simulator=simulator, log_dir=connection.log_dir)
         else:
-            open_session = partial(open_session, profile=load_profile(profile, vehicle=vehicle))
-            desk = PlanningDesk(open_session, open_session(ask=output.ask).locate(start), defaults)
-        desk.warm_up()
+            start = mission.session(ask=output.ask).locate(mission.start)
+            desk = PlanningDesk(mission.session, start, defaults)
+        with output.working("Preparing the map"):
+            desk.warm_up()
         url = stack.enter_context(serving(desk, socket))
         if not no_speech:
-            listener = Listener(city, model=speech_model)
+            listener = Listener(mission.city, model=speech_model)
             threading.Thread(target=desk.load_speech, args=(listener,), daemon=True).start()
         _attend(desk, url)
 

@@ -8,6 +8,7 @@ import typer
 
 from waysay._files import check_writable
 from waysay._text import printable
+from waysay.cli.groups import App
 from waysay.cli.options import Json, MapFile, TerrainFile, open_map
 from waysay.cli.output import note, say, say_json, working
 from waysay.errors import Ambiguous, BadInput, Refusal, WaysayError
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from waysay.landmarks import Map, Place
     from waysay.landmarks.taught import Lesson
 
-app = typer.Typer(help="Download, describe or search a map, or name a spot.", no_args_is_help=True)
+app = App(help="Download, describe or search a map, or name a spot.", no_args_is_help=True)
 
 # A southern latitude starts with a minus sign, and is not an option.
 _TAKES_POSITIONS = {"ignore_unknown_options": True}
@@ -25,7 +26,9 @@ _TAKES_POSITIONS = {"ignore_unknown_options": True}
 
 @app.command(context_settings=_TAKES_POSITIONS)
 def get(
-    where: Annotated[str, typer.Argument(help='A name, such as "Providence, RI", an address, or LAT,LON.')],
+    where: Annotated[
+        str, typer.Argument(metavar="WHERE", help='A name, such as "Providence, RI", an address, or LAT,LON.')
+    ],
     radius: Annotated[
         float | None,
         typer.Option(
@@ -76,7 +79,7 @@ def get(
 
 @app.command()
 def info(
-    file: Annotated[Path | None, typer.Argument(help="The map, as for --map.")] = None,
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="The map, as for --map.")] = None,
     map_file: MapFile = None,
     terrain: TerrainFile = None,
     as_json: Json = False,
@@ -87,7 +90,9 @@ def info(
 
 @app.command()
 def find(
-    phrase: Annotated[list[str], typer.Argument(help='What to look for, such as "the medicine store".')],
+    phrase: Annotated[
+        list[str], typer.Argument(metavar="PHRASE", help='What to look for, such as "the medicine store".')
+    ],
     map_file: MapFile = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many places to list.")] = 5,
     as_json: Json = False,
@@ -128,11 +133,14 @@ def find(
 
 @app.command(context_settings=_TAKES_POSITIONS)
 def teach(
-    name: Annotated[str, typer.Argument(help='What you will call it, such as "the landing pad".')],
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help='What you will call it, such as "the landing pad".')
+    ],
     where: Annotated[
         list[str],
         typer.Argument(
-            help="LAT,LON; three or more corners; a .geojson file; or a phrase for a place on --map."
+            metavar="WHERE",
+            help="LAT,LON; three or more corners; a .geojson file; or a phrase for a place on --map.",
         ),
     ],
     map_file: MapFile = None,
@@ -156,7 +164,7 @@ def teach(
 
 @app.command()
 def forget(
-    name: Annotated[list[str], typer.Argument(help="A name that you have taught.")],
+    name: Annotated[list[str], typer.Argument(metavar="NAME", help="A name that you have taught.")],
     map_file: Annotated[Path | None, typer.Option("--map", hidden=True)] = None,  # one file serves all maps
     as_json: Json = False,
 ) -> None:

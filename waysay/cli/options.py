@@ -1,16 +1,20 @@
 """The options that several commands share."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from waysay.cli.output import ask, working
-from waysay.errors import BadInput
+from waysay.cli.groups import Group
+from waysay.cli.output import working
+from waysay.errors import Ask, BadInput, Refusal
 
 if TYPE_CHECKING:
     from waysay.landmarks import Map
     from waysay.mission import Session
+    from waysay.profile import Profile
 
 Command = Annotated[
     str | None, Argument(metavar="COMMAND", help="What to do. If left out, one a line from standard input.")
@@ -27,19 +31,6 @@ Start = Annotated[
     Option("--start", metavar="LAT,LON|PLACE", help="Where to begin. Default: open ground near the centre."),
 ]
 Vehicle = Annotated[Literal["drone", "ground"] | None, Option("--vehicle", help="Default: drone.")]
-ProfileFile = Annotated[Path | None, Option("--profile", metavar="FILE", help="Vehicle settings, in TOML.")]
-Altitude = Annotated[
-    float | None, Option("--altitude", metavar="METRES", help="The height, unless the command gives one.")
-]
-Finish = Annotated[
-    Literal["home", "hold", "land"] | None,
-    Option("--finish", help="How to end. Default: a drone goes home and a ground robot stops."),
-]
-Zones = Annotated[
-    list[Path] | None,
-    Option("--zones", metavar="FILE", help="No-fly areas and a site boundary: GeoJSON, KML or .plan."),
-]
-FlatGround = Annotated[bool, Option("--flat-ground", help="Your word that the site is level.")]
 Model = Annotated[Path | None, Option("--model", metavar="DIR", help="A model made by `waysay train`.")]
 Encoder = Annotated[
     str | None,
@@ -63,28 +54,60 @@ def open_map(map_file: Path | None, terrain: Path | None = None) -> "Map":
         return load_map(map_file, terrain=terrain)
 
 
-def open_session(
-    map_file: Path | None,
-    *,
-    terrain: Path | None = None,
-    vehicle: str | None = None,
-    profile: Path | None = None,
-    zones: list[Path] | None = None,
-    model: Path | None = None,
-    encoder: str | None = None,
-    asking: bool = True,
-) -> "Session":
-    """Load what the options name."""
-    city = open_map(map_file, terrain)
+@dataclass(frozen=True)
+class Mission(Group):
+    """What every route is planned with."""
 
-    from waysay.mission import Session
-    from waysay.profile import load_profile
+    heading = "The map and the mission"
 
-    return Session(
-        city,
-        profile=load_profile(profile, vehicle=vehicle),
-        zones=zones or (),
-        model=model,
-        encoder=encoder,
-        ask=ask if asking else None,
-    )
+    map_file: MapFile = None
+    start: Start = None
+    vehicle: Vehicle = None
+    rules: Annotated[
+        list[str] | None,
+        Option("--rule", metavar="RULE", help='Such as "never fly over a school". May be repeated.'),
+    ] = None
+    altitude: Annotated[
+        float | None, Option("--altitude", metavar="METRES", help="The height, unless the command gives one.")
+    ] = None
+    finish: Annotated[
+        Literal["home", "hold", "land"] | None,
+        Option("--finish", help="How to end. Default: a drone goes home and a ground robot stops."),
+    ] = None
+    flat_ground: Annotated[bool, Option("--flat-ground", help="Your word that the site is level.")] = False
+    terrain: TerrainFile = None
+    zones: Annotated[
+        list[Path] | None,
+        Option("--zones", metavar="FILE", help="No-fly areas and a site boundary: GeoJSON, KML or .plan."),
+    ] = None
+    profile: Annotated[
+        Path | None, Option("--profile", metavar="FILE", help="Vehicle settings, in TOML.")
+    ] = None
+    model: Model = None
+    encoder: Encoder = None
+
+    @cached_property
+    def city(self) -> "Map":
+        return open_map(self.map_file, self.terrain)
+
+    def settings(self, vehicle: str | None = None) -> "Profile":
+        """Return the profile, for the kind of vehicle that has turned out to be connected, if any."""
+        from waysay.profile import load_profile
+
+        return load_profile(self.profile, vehicle=vehicle or self.vehicle)
+
+    def session(self, profile: "Profile | None" = None, *, ask: Ask | None = None) -> "Session":
+        """Return a session under the rules. No question is asked about those, as they were not just said."""
+        city = self.city
+
+        from waysay.mission import Session
+
+        profile, zones = profile or self.settings(), self.zones or ()
+        session = Session(city, profile=profile, zones=zones, model=self.model, encoder=self.encoder)
+        for rule in self.rules or ():
+            try:
+                session.add_rule(rule, start=self.start)
+            except Refusal as refusal:
+                raise BadInput(f"Cannot keep the rule “{rule}”. {refusal}") from refusal
+        session.ask = ask
+        return session

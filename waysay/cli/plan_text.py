@@ -20,8 +20,8 @@ def of_grounding(grounding: "Grounding") -> list[str]:
     return lines
 
 
-def of_plan(plan: "Plan") -> list[str]:
-    """Return what was understood, the places chosen, and the route's length and time."""
+def of_plan(plan: "Plan", rules: "list[Grounding]") -> list[str]:
+    """Return what was understood, the rules, the places chosen, and the route's length and time."""
     from waysay.vehicle import briefing
 
     route = plan.route
@@ -33,4 +33,5 @@ def of_plan(plan: "Plan") -> list[str]:
     figures = f"Route: {', '.join(parts)}."
     if route.laps > 1:
         figures += f" {briefing.laps(route)}"
-    return [*of_grounding(plan.grounding), *briefing.beyond_readback(route, plan.task), figures]
+    beyond = briefing.beyond_readback(route, plan.task, [rule.readback for rule in rules])
+    return [*of_grounding(plan.grounding), *beyond, figures]

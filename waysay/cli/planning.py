@@ -9,7 +9,9 @@ from typing import Annotated
 
 import typer
 
-from waysay.cli import hearing, options, output, plan_text
+from waysay.cli import options, output, plan_text
+from waysay.cli.hearing import Voice
+from waysay.cli.options import Mission
 from waysay.errors import BadInput, Refusal
 from waysay.logic import parse
 
@@ -35,27 +37,23 @@ def translate(
 
 
 def ground(
+    voice: Voice,
     command: options.Command = None,
     map_file: options.MapFile = None,
     start: options.Start = None,
     vehicle: options.Vehicle = None,
     ltl: options.Ltl = None,
-    audio: hearing.AudioFile = None,
-    mic: hearing.Mic = False,
-    speech_model: hearing.SpeechModel = None,
     model: options.Model = None,
     encoder: options.Encoder = None,
     as_json: options.Json = False,
 ) -> None:
     """Turn a command into LTL, and find its places on the map."""
     command = options.either(command, ltl)
-    is_spoken = hearing.is_spoken(command, audio, mic)
-    session = options.open_session(
-        map_file, vehicle=vehicle, model=model, encoder=encoder, asking=not as_json
-    )
+    is_spoken = voice.replaces(command)
+    mission = Mission(map_file, vehicle=vehicle, model=model, encoder=encoder)
+    session = mission.session(ask=None if as_json else output.ask)
     if is_spoken:
-        near = None if start is None else session.locate(start)
-        command = hearing.hear(audio, session.city, near, speech_model, as_json)
+        command = voice.hear(session.city, None if start is None else session.locate(start), as_json=as_json)
 
     def run(text: str) -> None:
         with output.working("Finding the places"):
@@ -69,6 +67,8 @@ def ground(
 
 
 def plan(
+    mission: Mission,
+    voice: Voice,
     command: options.Command = None,
     outputs: Annotated[
         list[Path] | None,
@@ -79,45 +79,21 @@ def plan(
             help="Write the route: .plan, .waypoints, .geojson, .gpx, .kml, .png or .svg. May be repeated.",
         ),
     ] = None,
-    map_file: options.MapFile = None,
-    start: options.Start = None,
-    vehicle: options.Vehicle = None,
-    altitude: options.Altitude = None,
-    finish: options.Finish = None,
-    flat_ground: options.FlatGround = False,
-    terrain: options.TerrainFile = None,
-    zones: options.Zones = None,
-    profile: options.ProfileFile = None,
     ltl: options.Ltl = None,
-    audio: hearing.AudioFile = None,
-    mic: hearing.Mic = False,
-    speech_model: hearing.SpeechModel = None,
-    model: options.Model = None,
-    encoder: options.Encoder = None,
     as_json: options.Json = False,
 ) -> None:
     """Plan the shortest route that obeys a command, and check it."""
-    from waysay.mission.plans import check_output
-    from waysay.vehicle.files import SUFFIXES
-
     command = options.either(command, ltl)
-    is_spoken = hearing.is_spoken(command, audio, mic)
-    # Mission files go first: they alone can be refused, and then no file should have been written.
-    paths = sorted(outputs or [], key=lambda path: path.suffix.lower() not in SUFFIXES)
+    is_spoken = voice.replaces(command)
+    session = mission.session(ask=None if as_json else output.ask)
+    paths = outputs or []
+
+    from waysay.mission.plans import check_output
+
     for path in paths:
-        check_output(path)
-    session = options.open_session(
-        map_file,
-        terrain=terrain,
-        vehicle=vehicle,
-        profile=profile,
-        zones=zones,
-        model=model,
-        encoder=encoder,
-        asking=not as_json,
-    )
+        check_output(path, session.city, session.profile, flat_ground=mission.flat_ground)
     if is_spoken:
-        command = hearing.hear(audio, session.city, session.locate(start), speech_model, as_json)
+        command = voice.hear(session.city, session.locate(mission.start), as_json=as_json)
     if paths and command is None:
         command, *more = [line for line in _lines() if line] or [""]
         if more:
@@ -126,15 +102,18 @@ def plan(
     def run(text: str) -> None:
         with output.working("Planning"):
             result = session.plan(
-                text if ltl is None else parse(text), start=start, altitude_m=altitude, finish=finish
+                text if ltl is None else parse(text),
+                start=mission.start,
+                altitude_m=mission.altitude,
+                finish=mission.finish,
             )
         for path in paths:
             with output.working(f"Writing {path.name}"):
-                result.save(path, flat_ground=flat_ground)
+                result.save(path, flat_ground=mission.flat_ground)
         if as_json:
             output.say_json(result.to_json())
         else:
-            output.say(*plan_text.of_plan(result))
+            output.say(*plan_text.of_plan(result, session.rules))
             output.note(*result.route.notes)
         output.note(*(f"Wrote {path}" for path in paths))
 

@@ -15,6 +15,7 @@ from waysay.mission.grounding import Grounding
 from waysay.planner import NO_ZONES, Route, Task, Zones
 from waysay.profile import Profile
 from waysay.vehicle import files
+from waysay.vehicle.itinerary import require_ground_height
 
 if TYPE_CHECKING:
     import geopandas
@@ -75,7 +76,7 @@ class Plan:
         it a mission file gives heights above the terrain, which only an autopilot with terrain data accepts.
         """
         path = Path(path).expanduser()
-        check_output(path)
+        check_output(path, self.city, self.profile, flat_ground=flat_ground)
         if path.suffix.lower() in files.SUFFIXES:
             files.save(self.route, path, self.city, self.profile, flat_ground=flat_ground)
         else:
@@ -94,9 +95,12 @@ class Plan:
         )
 
 
-def check_output(path: Path) -> None:
-    """Refuse a path to which a plan could not be saved."""
+def check_output(path: Path, city: Map, profile: Profile, *, flat_ground: bool | None) -> None:
+    """Refuse a path to which a plan could not be saved, so that none is made for nothing."""
     suffixes = (*files.SUFFIXES, *export.SUFFIXES)
     if path.suffix.lower() not in suffixes:
         raise BadInput(f"Cannot tell the format of {path}. End its name with {listing(suffixes, 'or')}.")
     check_writable(path)
+    if path.suffix.lower() in files.SUFFIXES and flat_ground is not None:
+        has_terrain = city.terrain is not None
+        require_ground_height(flies=profile.flies, has_terrain=has_terrain, flat_ground=flat_ground)

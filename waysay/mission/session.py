@@ -9,7 +9,7 @@ from pathlib import Path
 from shapely import Point
 
 from waysay import planner
-from waysay.errors import Ambiguous, Ask
+from waysay.errors import Ambiguous, Ask, NotUnderstood
 from waysay.landmarks import Map, Position, load_map
 from waysay.landmarks.resolver import Resolution, Resolver
 from waysay.logic import START, Formula
@@ -40,7 +40,8 @@ class Session:
         self.city = city or load_map()
         self.profile = profile or load_profile()
         self.rules: list[Grounding] = []
-        self._zone_files, self._model, self._encoder, self._ask = zones, model, encoder, ask
+        self.ask = ask
+        self._zone_files, self._model, self._encoder = zones, model, encoder
 
     @cached_property
     def parser(self) -> Parser:
@@ -67,13 +68,13 @@ class Session:
         if len(found.matches) > 1:
             message = f"The start “{start}” could be {found.description}. Name one, or give LAT,LON."
             candidates = [match_json(match) for match in found.matches[:_MOST_CANDIDATES]]
-            choice = Ambiguous(message, candidates=candidates, phrase=start).settle(self._ask)
+            choice = Ambiguous(message, candidates=candidates, phrase=start).settle(self.ask)
         return planner.open_ground_near(found.matches[choice].place, self.city, self.profile, self.zones)
 
     def ground(self, command: str | Formula | Reading, *, start: Start | None = None) -> Grounding:
         """Find what a command means on the map. Words such as "nearest" are measured from `start`."""
         if isinstance(command, str):
-            text, reading = command, self.parser.parse(command, self.resolver, self._ask)
+            text, reading = command, self.parser.parse(command, self.resolver, self.ask)
         else:
             reading = command if isinstance(command, Reading) else Reading(command)
             text = str(reading.formula)
@@ -92,6 +93,13 @@ class Session:
         resolutions = {phrase: resolutions[phrase] for phrase in phrases}
         point = Point(self.city.projection.to_xy(origin)) if origin else None
         return spell_out(unify(tell_apart(Grounding(text, reading, resolutions), point)))
+
+    def add_rule(self, rule: str | Formula, *, start: Start | None = None) -> None:
+        """Make a rule, such as "never fly over a school" or "stay below 50 m", bind every later plan."""
+        grounding = self.ground(rule, start=start)
+        if not grounding.reading.is_rule:
+            raise NotUnderstood("A rule only forbids or limits. Give what is to be done as a command.")
+        self.rules.append(grounding)
 
     def plan(
         self,
@@ -151,7 +159,7 @@ class Session:
             except Ambiguous as question:
                 ids = [candidate["id"] for candidate in question.candidates]
                 known = [id_ for id_ in ids if id_ in named and id_ not in chosen]
-                chosen += (known[0] if len(known) == 1 else ids[question.settle(self._ask)],)
+                chosen += (known[0] if len(known) == 1 else ids[question.settle(self.ask)],)
 
 
 def _may_refer_back(phrase: str, command: str, formula: Formula) -> bool:

@@ -67,12 +67,6 @@ def _nested(first: str, second: str) -> bool:
     return f" {first} " in f" {second} " or f" {second} " in f" {first} "
 
 
-def contradicts_itself(meaning: Hypothesis) -> bool:
-    """Tell whether a meaning both visits and avoids one place."""
-    visited = {place.name for term in meaning.terms if term.pattern == "visit" for place in term.places}
-    return bool(visited & restricted(meaning.terms, ["avoid"]))
-
-
 def avoids_more(rival: Hypothesis, best: Hypothesis) -> bool:
     """Tell whether a rival keeps out of a place that the best meaning does not, however its phrase is cut."""
     avoided, covered = (

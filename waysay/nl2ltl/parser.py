@@ -13,7 +13,7 @@ from waysay._text import well_formed
 from waysay.errors import Ambiguous, Ask, NotUnderstood
 from waysay.logic.english import listing
 from waysay.nl2ltl import grammar
-from waysay.nl2ltl.hypotheses import Hypothesis, avoids_more, canonical, contradicts_itself, pool
+from waysay.nl2ltl.hypotheses import Hypothesis, avoids_more, canonical, pool
 from waysay.nl2ltl.model import SHIPPED, Model, State
 from waysay.nl2ltl.reading import Reading, interpret
 from waysay.nl2ltl.segmentation import Cut, Gazetteer, segment
@@ -44,10 +44,6 @@ class Parser:
         warier = [h for h in others if h.probability > WARY and avoids_more(h, best)]
         if _is_confident(best) and not warier:
             return interpret(best.terms)
-        # Offering "go there" or "avoid it" would hide that both were said. The planner names the conflict.
-        for rival in (best, *others):
-            if rival.probability > best.probability / 2 and contradicts_itself(rival):
-                return interpret(rival.terms)
         tied = [
             best,
             *(h for h in others if h in warier or (h.terms and h.probability > best.probability / 4)),

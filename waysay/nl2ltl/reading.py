@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from waysay.errors import NotUnderstood
-from waysay.logic import START, Formula, all_of, any_of, eventually, prop
+from waysay.logic import START, Formula, all_of, always, any_of, eventually, prop
 from waysay.logic.english import readback
 from waysay.logic.patterns import PATTERNS, Term, expand
+from waysay.logic.rewriting import has_destination
 from waysay.nl2ltl.grammar import SIGNATURES
 from waysay.nl2ltl.sought import Sought, read_sought
 from waysay.quantities import read_quantity
@@ -46,6 +47,11 @@ class Reading:
         return tuple(dict.fromkeys([*self.formula.propositions, *hinted]))
 
     @property
+    def is_rule(self) -> bool:
+        """True if it only forbids or limits, and so can stand over other commands."""
+        return not (self.sought or has_destination(self.formula))
+
+    @property
     def settings(self) -> dict[str, Any]:
         """What the command sets besides the formula, ready for JSON."""
         return {
@@ -58,7 +64,10 @@ class Reading:
         def name(phrase: str) -> str:
             return "the start" if phrase == START else describe(phrase)
 
-        sentences = [*(thing.readback(name) for thing in self.sought), readback(self.formula, name)]
+        # Keeping a distance from a place says all that never entering it would.
+        implied = {always(~prop(phrase)) for phrase in self.keep_away_m}
+        formula = all_of(clause for clause in self.formula.clauses if clause not in implied)
+        sentences = [*(thing.readback(name) for thing in self.sought), readback(formula, name)]
         sentences += [
             f"Keep {metres:.4g} m from {name(phrase)}." for phrase, metres in self.keep_away_m.items()
         ]
@@ -109,6 +118,7 @@ class Reading:
             floor_m=max(filter(None, (self.floor_m, rule.floor_m)), default=None),
             speed_mps=self.speed_mps or rule.speed_mps,
             slow=self.slow or rule.slow,
+            finish=self.finish or rule.finish,
             keep_away_m=keep_away_m,
             wait_s={**rule.wait_s, **self.wait_s},
         )
@@ -144,7 +154,8 @@ def interpret(terms: Sequence[Term]) -> Reading:
     unvisited = [phrase for phrase in by_phrase["wait"] if phrase not in all_of(clauses).propositions]
     formula = all_of([*clauses, *(eventually(prop(phrase)) for phrase in unvisited)])
     sought = read_sought(terms)
-    if not formula.propositions and not sought:
+    is_limit = settings and settings.keys() <= {"ceiling_m", "floor_m"}
+    if not (formula.propositions or sought or is_limit):
         raise NotUnderstood("The command names no place to go to or to avoid. Name one.")
     settings |= {"keep_away_m": by_phrase["keep"], "wait_s": by_phrase["wait"]}
     return Reading(formula, **settings, retracted=retracted, sought=sought)
