@@ -102,7 +102,7 @@ def fit(
             group["lr"] = recipe.learning_rate * group["factor"] * share
         losses = wrapped(*(tensors_of(rows, accelerator.device) for rows in batches))
         accelerator.backward(sum(losses) / 25)
-        if not sum(clip_grad_norm_(half, 5.0) for half in halves).isfinite():
+        if not all(clip_grad_norm_(half, 5.0).isfinite() for half in halves):
             raise BadInput(f"Training diverged at step {step + 1}. Try a lower --learning-rate.")
         optimizer.step()
         optimizer.zero_grad()

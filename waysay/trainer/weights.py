@@ -16,6 +16,7 @@ from onnx import numpy_helper
 from onnxruntime.quantization import quantize_dynamic
 from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer, BertConfig, BertModel
+from transformers.utils.logging import disable_progress_bar
 
 from waysay._files import write_files
 from waysay._pretrained import model_folder
@@ -38,6 +39,7 @@ def load(start: str) -> tuple[CopyModel, Tokenizer]:
     if is_trained(start):
         return _load_trained(Path(start).expanduser())
     folder = model_folder(start)
+    disable_progress_bar()  # It would be drawn over the one for training.
     try:
         # Generated commands never repeat, so dropout would only slow training down.
         no_dropout = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
