@@ -135,7 +135,7 @@ def _lowest(problem: Problem, heights_m: Sequence[float], tight: bool) -> tuple[
     # Finding a course takes far longer than finding that a place is covered, so the steps start small.
     low = high = 0
     while not at(heights_m[high]):
-        low, high = high + 1, min(max(1, 2 * high), len(heights_m) - 1)
+        low, high = high + 1, min(high + 1 + high // 4, len(heights_m) - 1)
     height_m = heights_m[bisect_left(heights_m, True, low, high, key=lambda height_m: bool(at(height_m)))]
     course = at(height_m)
     return None if course is None else (course, height_m)

@@ -23,6 +23,9 @@ _BETTER_M = 1e-3
 _CELLS_AT_ONCE = 100_000
 _MOST_POINTS_COMPARED = 1_500
 
+#: A site to go to: the least cost of a route through it, its number, and the least cost from it on.
+_Target = tuple[float, int, float]
+
 
 @dataclass(frozen=True, eq=False)
 class Label:
@@ -33,6 +36,8 @@ class Label:
     costs_m: np.ndarray
     parent: "Label | None" = None
     legs: Legs | None = None
+    #: Whether it was reached by a leg that changed nothing, which another leg need never follow.
+    is_idle: bool = False
 
     def unwind(self, origin: int, point: int) -> list[tuple[np.ndarray, "Label"]]:
         """Return each path on the way to a point, with the label that it leads to."""
@@ -137,41 +142,51 @@ class Search:
         if cost_m == np.inf:
             return
         after, harmless = self._after[state], self._harmless[state]
-        by_leg, by_gate = self._useful[state] & harmless, np.zeros_like(harmless)
+        onward_m = self._to_go_m[after, np.arange(len(after))]
+        steps_m = cost_m + self._gaps_m[here] * self._weights
+        by_leg = self._useful[state] & harmless
         if self._has_gates:
-            by_gate = self._facing[here] & (after != state) & (after != DEAD)
-            # The near side of a gate is worth going to, though nothing happens there.
-            by_leg |= harmless & self._facing[:, (after != state) & (after != DEAD)].any(axis=1)
-        bounds_m = cost_m + self._gaps_m[here] * self._weights + self._to_go_m[after, np.arange(len(after))]
-        for there in np.flatnonzero(by_gate):
-            self._push(bounds_m[there], self._through_gates, label, there)
-        targets = np.flatnonzero(by_leg)
-        targets = targets[np.argsort(-bounds_m[targets])]
-        self._next_leg(label, self._board.walls(self._automaton.harmless[state]), targets.tolist(), bounds_m)
+            gates = self._facing & (after != state) & (after != DEAD)
+            for there in np.flatnonzero(gates[here]):
+                self._push(steps_m[there] + onward_m[there], self._through_gates, label, there)
+            # The near side of a gate is worth going to, though nothing happens there, if the far side is.
+            beyond_m = np.where(gates, self._gaps_m * self._weights + onward_m, np.inf).min(axis=1)
+            onward_m, by_leg = np.where(by_leg, onward_m, beyond_m), by_leg | harmless & gates.any(axis=1)
+        if not label.is_idle:
+            targets = np.flatnonzero(by_leg)
+            rows = zip(
+                (steps_m + onward_m)[targets].tolist(),
+                targets.tolist(),
+                onward_m[targets].tolist(),
+                strict=True,
+            )
+            self._next_leg(
+                label, self._board.walls(self._automaton.harmless[state]), sorted(rows, reverse=True)
+            )
 
-    def _next_leg(self, label: Label, walls: Walls, targets: list[int], bounds_m: np.ndarray) -> None:
+    def _next_leg(self, label: Label, walls: Walls, targets: list[_Target]) -> None:
         """Queue only a label's most promising leg. The one after is queued when that is taken."""
         if targets:
-            self._push(bounds_m[targets[-1]], self._weigh_leg, label, walls, targets, bounds_m)
+            self._push(targets[-1][0], self._weigh_leg, label, walls, targets)
 
-    def _weigh_leg(self, label: Label, walls: Walls, targets: list[int], bounds_m: np.ndarray) -> None:
-        there = targets.pop()
-        self._next_leg(label, walls, targets, bounds_m)
-        self._along_leg(label, self._board.passage(label.site, self._sites[there], walls), there)
+    def _weigh_leg(self, label: Label, walls: Walls, targets: list[_Target]) -> None:
+        _, there, onward_m = targets.pop()
+        self._next_leg(label, walls, targets)
+        self._along_leg(label, self._board.passage(label.site, self._sites[there], walls), there, onward_m)
 
-    def _along_leg(self, label: Label, passage: Passage, there: int) -> None:
+    def _along_leg(self, label: Label, passage: Passage, there: int, onward_m: float) -> None:
         """Work out a leg for only as long as it is the most promising thing in the queue."""
         state = int(self._after[label.state, there])
         while True:
             legs = passage.leaving(label.site)
             costs_m = _extend(label.costs_m, legs.lengths_m * self._weights[there])
             if passage.is_exact:
-                self._add(Label(self._sites[there], state, costs_m, label, legs))
+                self._add(Label(self._sites[there], state, costs_m, label, legs, state == label.state))
                 return
             better = costs_m + _BETTER_M < self._best_m.get((state, there), np.inf)
-            bound_m = costs_m[better].min(initial=np.inf) + self._to_go_m[state, there]
+            bound_m = costs_m[better].min(initial=np.inf) + onward_m
             if bound_m >= self._bound_m or (self._queue and bound_m > self._queue[0][0]):
-                self._push(bound_m, self._along_leg, label, passage, there)
+                self._push(bound_m, self._along_leg, label, passage, there, onward_m)
                 return
             passage.refine()
 
