@@ -103,7 +103,17 @@ def test_type_clarify_teach_and_download(browser, town_file):
         expect(page.locator("#stops")).to_contain_text("the shed")
 
         give(page, "avoid the park")
-        page.get_by_role("button", name="Withdraw: Never enter").click()
+        give(page, "avoid the museum")
+        withdraw = page.get_by_role("button", name="Withdraw: Never enter")
+        expect(withdraw).to_have_count(2)
+        withdraw.first.click()
+        expect(withdraw).to_have_count(1)
+        # The second half of a double click, which finds the next rule's button under it.
+        withdraw.dispatch_event("click", {"detail": 2})
+        give(page, "go to the bank")
+        expect(page.locator("#stops")).to_contain_text("Penny Bank")
+        expect(withdraw).to_have_count(1)
+        withdraw.click()
         expect(page.locator("#rules-section")).to_be_hidden()
 
 

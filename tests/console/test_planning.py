@@ -1,5 +1,7 @@
 """The console with no vehicle, used through its socket."""
 
+import threading
+
 import pytest
 import requests
 import shapely
@@ -145,3 +147,26 @@ def test_the_command_serves_its_options_until_it_is_terminated(town_file):
         assert spoken.text == "Speech is turned off."
         process.terminate()
         assert process.wait(60) == 0
+
+
+def test_withdrawing_a_rule_twice_while_the_planner_is_busy_leaves_the_next_rule(desk, page):
+    for rule in ("avoid the park", "avoid the museum"):
+        page.say(rule)
+    first, second = page.until(lambda: len(page.rules) == 2 and page.rules)
+    busy = threading.Event()
+    desk._jobs.put(busy.wait)
+    desk.withdraw(first)
+    desk.withdraw(first)
+    busy.set()
+    page.plan("go to the bank")
+    assert page.rules == [second]
+
+
+def test_a_rule_that_was_refused_is_not_taken_up_unseen_once_its_place_is_taught(desk, page):
+    page.say("avoid the crane")
+    page.until(lambda: page.notice)
+    page.send("teach", name="the crane", corners=[[100, 0]])
+    for north in (100, 200):
+        page.send("start", at=[-300, north])
+    page.plan("go to the bank")
+    assert len(page.rules) == len(desk.session.rules) == 1

@@ -1,12 +1,14 @@
 import json
+import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
+from tests.landmarks.scenes import square
 from tests.landmarks.test_terrain import hill_m, write_hill
-from tests.vehicle.rig import DRONE, PAD, QUICK, simulated, town
+from tests.vehicle.rig import DRONE, PAD, QUICK, simulated, town, trace_of
 from waysay.landmarks import load_map
 from waysay.vehicle.autopilots import ARDUCOPTER, ARDUROVER, AUTOPILOTS, PX4_COPTER, Mode
 from waysay.vehicle.flight import Phase
@@ -28,20 +30,26 @@ def commands(sim, number):
     return [m for _, m in sim.received if m.get_type() == "COMMAND_LONG" and m.command == number]
 
 
+def interject(sim, rig, from_pad_m, line):
+    """Type a line in flight. Flat out, the vehicle would be far away before the prompt had read it."""
+
+    def type_it():
+        sim.speedup = 1
+        rig.when(lambda: rig.flight.phase == Phase.HELD, lambda: setattr(sim, "speedup", math.inf))
+        rig.conversation.hear(line)
+
+    rig.when(lambda: rig.from_pad_m > from_pad_m, type_it)
+
+
 @EVERY
-def test_a_sequence_with_an_avoidance_is_flown_and_its_clauses_are_shown(autopilot, city):
+def test_a_sequence_with_an_avoidance_is_flown_and_its_visits_are_told(autopilot, city):
     with simulated(autopilot, city) as (sim, rig):
         outcome = rig.fly(ERRAND)
         assert (outcome.error, outcome.completed) == (None, True)
         assert rig.obeyed(outcome)
         assert not sim.craft.armed
         assert rig.from_pad_m < 2 or not autopilot.flies
-    assert [line for line in rig.said if line.startswith(("Reached", "Met", "Kept"))][-4:] == [
-        "Reached bank.",
-        "Reached cafe.",
-        "Met: Go to bank, then cafe.",
-        "Kept: Never enter park.",
-    ]
+    assert [line for line in rig.said if line.startswith("Reached")] == ["Reached bank.", "Reached cafe."]
     assert max(height for *_, height in outcome.track) == pytest.approx(12 * autopilot.flies, abs=0.5)
     assert {command.param2 for command in commands(sim, mav.MAV_CMD_COMPONENT_ARM_DISARM)} == {0}
     assert not [message for _, message in sim.received if message.get_type() == "PARAM_SET"]
@@ -110,7 +118,7 @@ def test_resuming_replans_where_the_autopilot_would_start_over(city):
 @COPTERS
 def test_a_new_command_in_flight_replans_and_return_obeys_the_standing_rules(autopilot, city):
     with simulated(autopilot, city, finish="hold") as (sim, rig), rig.at_the_prompt() as say:
-        rig.when(lambda: rig.from_pad_m > 30, lambda: say('F "bank"'))
+        interject(sim, rig, 30, 'F "bank"')
         say('G !"park"')
         say('F "cafe"')
         rig.wait(lambda: len(rig.outcomes) == 2)
@@ -125,8 +133,8 @@ def test_a_new_command_in_flight_replans_and_return_obeys_the_standing_rules(aut
 
 
 def test_a_rule_given_in_flight_binds_the_mission_under_way(city):
-    with simulated(ARDUCOPTER, city) as (_, rig), rig.at_the_prompt() as say:
-        rig.when(lambda: rig.from_pad_m > 10, lambda: say('G !"park"'))
+    with simulated(ARDUCOPTER, city) as (sim, rig), rig.at_the_prompt() as say:
+        interject(sim, rig, 10, 'G !"park"')
         say('F "bank"')
         rig.wait(lambda: rig.outcomes)
     assert rig.outcomes[0].completed
@@ -134,15 +142,15 @@ def test_a_rule_given_in_flight_binds_the_mission_under_way(city):
 
 
 def test_a_rule_given_inside_its_place_leads_out_by_the_shortest_way(city):
-    with simulated(ARDUCOPTER, city) as (_, rig), rig.at_the_prompt() as say:
-        rig.when(lambda: rig.from_pad_m > 62, lambda: say('G !"park"'))
+    with simulated(ARDUCOPTER, city) as (sim, rig), rig.at_the_prompt() as say:
+        interject(sim, rig, 62, 'G !"park"')
         say('F "bank"')
         rig.wait(lambda: rig.heard("Arrived"))
         assert rig.heard("Leave by the shortest way")
         left_at = len(rig.flight.log.track)
         say("resume")
         rig.wait(lambda: rig.heard("Landed"))
-    assert rig.heard("Reached bank")
+    assert rig.heard("Reached bank") and rig.outcomes[-1].summary == 'Done: F "bank"'
     assert rig.line(rig.flight.log.track[left_at:]).distance(park(city)) > rig.profile.reach_m
 
 
@@ -175,6 +183,18 @@ def test_land_over_a_roof_holds_instead_until_it_is_said_again(tmp_path):
         assert "shows tower (70 m) below" in str(rig.outcomes[0].error)
         say("land")
         rig.wait(lambda: sim.craft.mode == Mode.LAND)
+
+
+@pytest.mark.parametrize(
+    ("line", "choice", "left"), [("2", 1, None), ("", None, None), ("land", None, "land")]
+)
+def test_a_line_that_does_not_answer_a_question_is_still_carried_out(line, choice, left, city):
+    with simulated(ARDUCOPTER, city, finish="hold") as (_, rig):
+        rig.fly('F "school"')
+        rig.vehicle.release()
+        rig.conversation.hear(line)
+        assert rig.conversation.choose(2) == choice
+        assert rig.conversation.next_line(only_interruptions=True) == left
 
 
 def test_every_briefing_says_what_the_failsafes_will_do(city):
@@ -287,3 +307,66 @@ def test_the_log_holds_the_plan_the_track_and_the_events(city):
     assert by_kind["track"]["geometry"]["coordinates"] == [list(point) for point in outcome.track]
     assert len(by_kind["track"]["properties"]["times_s"]) == len(outcome.track)
     assert by_kind["plan"]["geometry"]["coordinates"][0] == pytest.approx([PAD.lon, PAD.lat, 12])
+
+
+def test_a_place_that_is_passed_before_its_turn_is_not_reached(city):
+    with simulated(ARDUCOPTER, city) as (_, rig):
+        outcome = rig.fly('F("bank" & F "park")')
+    assert "park" in trace_of(rig.line(), outcome.route.regions)[1]
+    assert [line for line in rig.said if line.startswith("Reached")] == ["Reached bank.", "Reached park."]
+
+
+def test_lines_that_were_sent_ahead_do_not_take_the_vehicle_from_a_failsafe(city):
+    with simulated(ARDUCOPTER, city, finish="hold") as (sim, rig):
+        land = ARDUCOPTER.modes[Mode.LAND]
+        rig.when(lambda: rig.from_pad_m > 20, lambda: (sim.received.clear(), sim.craft.set_mode(land)))
+        # So that it is still in the air when the next line is due.
+        rig.when(lambda: rig.from_pad_m > 20, lambda: setattr(sim, "speedup", 1))
+        rig.conversation.listen([TO_THE_BANK, 'F "cafe"'])
+        rig.prompt.run(go_home_at_end=True)
+    assert commands(sim, mav.MAV_CMD_DO_SET_MODE) == [] and rig.heard("Not carried out")
+
+
+@pytest.mark.parametrize("homeward", [False, True], ids=["outward", "homeward"])
+def test_a_hold_by_the_monitor_is_in_the_outcomes_of_a_script(homeward, city):
+    with simulated(ARDUCOPTER, city, finish="hold") as (sim, rig):
+
+        def wind(north_mps):
+            sim.craft.body.wind_mps = np.array([0, north_mps, 0.0])
+
+        rig.when(lambda: rig.heard("Go home") == homeward and 30 < rig.from_pad_m < 50, lambda: wind(9))
+        rig.when(lambda: rig.flight.trouble, lambda: wind(0))
+        rig.conversation.listen(['F "school"'])
+        rig.prompt.run(go_home_at_end=True)
+    assert rig.outcomes[0].completed == homeward and "off its route" in str(rig.outcomes[-1].error)
+
+
+def test_a_rule_to_stay_inside_is_not_broken_by_where_the_vehicle_was_before_it(tmp_path):
+    scene = town()
+    scene.way(square(-100, 30, 60), landuse="education", name="campus")
+    city = load_map(scene.save(tmp_path / "town.osm"))
+    with simulated(ARDUCOPTER, city, finish="hold") as (sim, rig), rig.at_the_prompt() as say:
+        interject(sim, rig, 10, 'G "campus"')
+        say('F "school"')
+        say("return")
+        rig.wait(lambda: rig.heard("Landed") or any(outcome.error for outcome in rig.outcomes))
+    assert [(outcome.completed, outcome.error) for outcome in rig.outcomes] == [(True, None)]
+
+
+def test_a_slow_drone_turns_back_while_it_has_the_battery_to_get_home_as_slowly(city):
+    profile = replace(DRONE, endurance_s=200)
+    with simulated(ARDUCOPTER, city, profile=profile, finish="hold", speed_mps=2) as (sim, rig):
+        # Flat out, the vehicle would not wait for the prompt to notice.
+        rig.when(lambda: rig.vehicle.airborne and rig.dispatcher.must_go_home(), rig.flight.hold)
+        with rig.at_the_prompt() as say:
+            say('F "bank"')
+            rig.wait(lambda: rig.heard("Landed"))
+        assert rig.from_pad_m < 2 and sim.craft.battery > profile.reserve / 2
+
+
+def test_a_rule_that_lengthens_the_way_home_is_allowed_for_while_hovering(city):
+    with simulated(ARDUCOPTER, city, finish="hold") as (_, rig):
+        rig.fly('F "bank"')
+        straight_s = rig.dispatcher.time_home_s(plan=True)
+        rig.dispatcher.interpreter.read('G !"park"', PAD)
+        assert rig.dispatcher.time_home_s(plan=True) > straight_s

@@ -5,7 +5,8 @@ import pytest
 
 from tests.vehicle.rig import DRONE, ROVER
 from tests.vehicle.test_files import planned
-from waysay.vehicle.monitor import Monitor
+from waysay.logic import parse
+from waysay.vehicle.monitor import Monitor, excused
 from waysay.vehicle.stopping import stopping_distance_m
 from waysay.vehicle.surroundings import Surroundings
 from waysay.vehicle.telemetry import Fix
@@ -80,6 +81,19 @@ def test_backing_up_on_the_way_out_is_not_taken_for_the_way_home(city):
     for time_s, (east_m, east_mps) in enumerate([(0, 0), (4, 2), (3, -1)], 1):
         monitor.see(fix(time_s, start.x + east_m, start.y, east_mps))
     assert not monitor.homeward
+
+
+@pytest.mark.parametrize(
+    ("formula", "trace", "expected"),
+    [
+        ('F "a" & G !"b"', ["b", "a"], ["", "a"]),
+        ('F "a" & G "c"', ["", "a"], ["c", "ac"]),
+        ('F "a" & G("a" | "c")', [""], ["c"]),
+        ('G("a" -> G !"b")', ["a", "b", ""], ["a", ""]),
+    ],
+)
+def test_what_came_before_a_rule_does_not_break_it(formula, trace, expected):
+    assert excused([frozenset(letter) for letter in trace], parse(formula)) == tuple(map(frozenset, expected))
 
 
 def test_a_missed_visit_and_a_breach_are_both_reported(city):

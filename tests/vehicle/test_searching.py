@@ -9,6 +9,7 @@ from PIL import Image
 from tests.landmarks.scenes import Scene
 from tests.vehicle.rig import DRONE, at
 from tests.vehicle.searches import DOWNWARD, RedThings, red_car, searching
+from tests.vehicle.test_flight import park
 from waysay.landmarks import load_map
 from waysay.mission.seeing import Seeing
 from waysay.search.vision.frames import Folder
@@ -22,10 +23,6 @@ NOTHING = Seeing(hide=[("piano", CAR)])
 
 def gap_m(city, one, other):
     return math.dist(city.projection.to_xy(one), city.projection.to_xy(other))
-
-
-def park(city):
-    return next(place.geometry for place in city.places if place.name == "park")
 
 
 def legs(sim):

@@ -1,4 +1,4 @@
-"""`waysay fly` at a terminal: its threads, and what it prints."""
+"""A flight at a terminal: its threads, and what it prints."""
 
 import queue
 import signal
@@ -19,11 +19,11 @@ from waysay.mission import Plan, Session
 from waysay.mission.interpreter import SessionInterpreter
 from waysay.mission.seeing import Seeing, findings_of, keep
 from waysay.vehicle.control import Vehicle
-from waysay.vehicle.conversation import Conversation
+from waysay.vehicle.conversation import POLL_S, Conversation
 from waysay.vehicle.dispatch import Dispatcher
 from waysay.vehicle.flight import Flight
 from waysay.vehicle.log import FlightLog
-from waysay.vehicle.orders import Outcome
+from waysay.vehicle.orders import Outcome, Trouble
 from waysay.vehicle.prompt import Prompt
 
 if TYPE_CHECKING:
@@ -31,6 +31,34 @@ if TYPE_CHECKING:
 
 _INTERRUPTED = 130
 _SAVE_EVERY_S = 5
+
+
+def attend(
+    work: Callable[[], None],
+    save_log: Callable[[], None],
+    printing: queue.SimpleQueue[Callable[[], None]] | None = None,
+) -> None:
+    """Do some work on another thread, and keep the main one for signals, the log and any printing."""
+    done: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            work()
+            done.set_result(None)
+        except BaseException as error:
+            done.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    printing, saved_at = printing or queue.SimpleQueue(), time.monotonic()
+    while not (done.done() and printing.empty()):
+        # With the terminal gone, the flight still needs watching.
+        with suppress(queue.Empty, OSError):
+            printing.get(timeout=POLL_S)()
+        if time.monotonic() - saved_at > _SAVE_EVERY_S:
+            saved_at = time.monotonic()
+            with suppress(BadInput):
+                save_log()
+    done.result()
 
 
 class Cockpit:
@@ -63,9 +91,7 @@ class Cockpit:
             return None
         for line in output.choices(question):
             self._note(line)
-        numbers = [str(number + 1) for number in range(len(question.candidates))]
-        answer = self._conversation.ask("Number, or Enter for none:")
-        return numbers.index(answer) if answer in numbers else None
+        return self._conversation.choose(len(question.candidates))
 
     def fly(
         self,
@@ -102,25 +128,24 @@ class Cockpit:
             upload_only=upload_only,
         )
         prompt = Prompt(dispatcher, conversation, partial(self._report, session))
-        done: Future[None] = Future()
 
         def work() -> None:
             try:
                 prompt.run(command, go_home_at_end=holds and yes and finish is None)
-                done.set_result(None)
-            except BaseException as error:
+            except BaseException:
                 # Nothing is watching over the battery or taking commands any more.
                 conversation.interrupt()
-                done.set_exception(error)
+                raise
 
         signal.signal(signal.SIGINT, lambda *_: threading.Thread(target=self._interrupt).start())
         if hasattr(signal, "SIGTTIN"):
             # Reading the terminal from a background job would otherwise suspend the whole process.
             signal.signal(signal.SIGTTIN, signal.SIG_IGN)
         threading.Thread(target=conversation.listen, args=(_lines(),), daemon=True).start()
-        threading.Thread(target=work, daemon=True).start()
-        self._attend(done)
-        done.result()
+        try:
+            attend(work, self._flight.log.save, self._printing)
+        finally:
+            output.note(*self._flight.log.finish())
         if self._interrupted and conversation.quitting:
             return _INTERRUPTED
         at_prompt = command is None and conversation.interactive
@@ -129,19 +154,6 @@ class Cockpit:
     def _interrupt(self) -> None:
         self._interrupted = True
         self._conversation.interrupt()
-
-    def _attend(self, done: Future[None]) -> None:
-        saved_at, log = time.monotonic(), self._flight.log
-        while not (done.done() and self._printing.empty()):
-            # With the terminal gone, the flight still needs watching.
-            with suppress(queue.Empty, OSError):
-                self._printing.get(timeout=0.02)()
-            if time.monotonic() - saved_at > _SAVE_EVERY_S:
-                saved_at = time.monotonic()
-                with suppress(BadInput):
-                    log.save()
-        for line in log.finish():
-            output.note(line)
 
     def _note(self, text: str) -> None:
         self._printing.put(partial(output.note, text))
@@ -159,10 +171,10 @@ class Cockpit:
             if error:
                 result["message"] = str(error)
             if not self._as_json:
-                self._printing.put(partial(output.say, _summary(outcome)))
+                self._printing.put(partial(output.say, outcome.summary))
         if error:
             self._status = max(self._status, error.exit_status)
-            if not (self._as_json and isinstance(error, Refusal)):
+            if not (isinstance(error, Trouble) or (self._as_json and isinstance(error, Refusal))):
                 self._note(str(error))
         if result and self._as_json:
             self._printing.put(partial(output.say_json, result))
@@ -175,12 +187,6 @@ class Cockpit:
             # The vehicle may still be out.
             self._status = max(self._status, error.exit_status)
             output.note(str(error))
-
-
-def _summary(outcome: Outcome) -> str:
-    assert outcome.order is not None
-    state = "Done" if outcome.completed else "Not finished" if outcome.track else "Uploaded"
-    return f"{state}: {outcome.order.readback}"
 
 
 def _lines() -> Iterator[str]:

@@ -82,9 +82,7 @@ class Desk(ABC):
             "needs_level": files.SUFFIXES if needs_level else (),
             "longest_speech_s": MOST_SECONDS,
         }
-        self.board.post(
-            setup=setup, scene=None, notice=None, heard=None, working=False, rules=[], search=None
-        )
+        self.board.post(setup=setup, scene=None, notice=None, heard=None, working=False, search=None)
         self.board.post(speech={"ready": False, "text": "Speech is turned off."})
         self._post_taught()
 
@@ -104,10 +102,6 @@ class Desk(ABC):
     def set_start(self, at: Point) -> None:
         """Start from a point of the page's map."""
 
-    @abstractmethod
-    def live(self) -> Json:
-        """Return the parts that change by themselves, which are read rather than posted."""
-
     @property
     @abstractmethod
     def position(self) -> Position | None:
@@ -119,6 +113,10 @@ class Desk(ABC):
     @abstractmethod
     def _overtaken(self) -> bool:
         """Tell whether something has come up that ends an open question."""
+
+    def live(self) -> Json:
+        """Return the parts that are read rather than posted, so that they cannot be out of date."""
+        return {"rules": self._interpreter.rules()}
 
     def track(self, first: int) -> list[list[float]]:
         """Return the positions that the vehicle has reported, from an index on."""
@@ -165,10 +163,9 @@ class Desk(ABC):
             self._take(line)
 
     def withdraw(self, rule: str) -> None:
-        """Withdraw a rule by its words, since its number may have changed in another tab."""
-        rules = self._interpreter.rules()
-        if rule in rules:
-            self.say(f"withdraw {rules.index(rule) + 1}")
+        """Withdraw a rule by its words, since its number may change before the line has its turn."""
+        if rule in self._interpreter.rules():
+            self.say(f"withdraw “{rule}”")
 
     def load_speech(self, listener: Listener) -> None:
         """Load the speech model, which takes some seconds, and tell the pages how that goes."""

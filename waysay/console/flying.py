@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +19,6 @@ from waysay.errors import Impossible, VehicleFault
 from waysay.landmarks import Position
 from waysay.mission import Plan, Session
 from waysay.mission.seeing import findings_of, keep
-from waysay.planner import Route, Task
 from waysay.vehicle import words
 from waysay.vehicle.control import Vehicle
 from waysay.vehicle.conversation import POLL_S, Conversation
@@ -27,7 +26,8 @@ from waysay.vehicle.dispatch import Dispatcher
 from waysay.vehicle.flight import Flight
 from waysay.vehicle.log import FlightLog
 from waysay.vehicle.monitor import Monitor
-from waysay.vehicle.orders import Declined, Order, Outcome
+from waysay.vehicle.orders import Declined, Outcome, Trouble
+from waysay.vehicle.preflight import Proposal
 from waysay.vehicle.prompt import Prompt
 from waysay.vehicle.sim import Simulator
 
@@ -38,12 +38,13 @@ _AFTER_FAILURE_S = 1
 
 
 @dataclass(frozen=True)
-class _Proposal:
-    """A route that was put to the operator."""
+class _Showing:
+    """A route that was put to the operator, as the pages have it."""
 
     plan: Plan
     scene: Json
     checklist: Checklist
+    briefing: Sequence[str]
 
 
 class FlyingDesk(Desk):
@@ -61,9 +62,8 @@ class FlyingDesk(Desk):
         super().__init__(open_session, defaults)
         self._vehicle, self._simulator = vehicle, simulator
         #: The route on the pages, and the one that the vehicle was last started on.
-        self._shown: _Proposal | None = None
-        self._flown: _Proposal | None = None
-        self._briefing: list[str] = []
+        self._shown: _Showing | None = None
+        self._flown: _Showing | None = None
         self.flight = Flight(vehicle, self.city, FlightLog(self.city, log_dir), self._note)
         self._conversation = Conversation(self.flight, interactive=True)
         dispatcher = Dispatcher(
@@ -112,8 +112,7 @@ class FlyingDesk(Desk):
         self.flight.log.save()
 
     def parting_words(self) -> list[str]:
-        armed = ["The vehicle is still armed. It is now the pilot's to bring in."] * self._vehicle.armed
-        return armed + self.flight.log.finish()
+        return [words.STILL_ARMED] * self._vehicle.armed + self.flight.log.finish()
 
     def set_start(self, at: Point) -> None:
         if self._simulator is None or self._vehicle.armed:
@@ -132,11 +131,10 @@ class FlyingDesk(Desk):
     def live(self) -> Json:
         shown, home = self._shown, self.flight.home
         monitor, went_well = self._monitor_of(shown), self.flight.trouble is None
-        return {
+        return super().live() | {
             "vehicle": self._state(),
             "start": self._on_page(home) if home else None,
             "can_move_start": self._simulator is not None and not self._vehicle.armed,
-            "rules": self._interpreter.rules(),
             "checklist": shown and shown.checklist.to_json(monitor, went_well=went_well),
             "standing": ("done" if monitor.done else "started") if monitor else "proposed",
         }
@@ -184,31 +182,29 @@ class FlyingDesk(Desk):
 
     def _note(self, text: str) -> None:
         if text != words.HELP:
-            self._briefing.append(text)
             self.board.say(text)
 
-    def _propose(self, title: str, order: Order, task: Task, route: Route) -> None:
-        self._keep_flown()
-        plan = Plan(order.source, task, route, self.city, self.session.profile, self.session.zones)
-        scene = scene_of(plan, None if title == order.readback else title)
-        scene["is_search"] = order.quest is not None and title == order.readback
-        self._briefing = []
+    def _propose(self, proposal: Proposal) -> None:
+        order, route, session = proposal.order, proposal.route, self.session
+        plan = Plan(order.source, proposal.task, route, self.city, session.profile, session.zones)
+        title = None if proposal.title == order.readback else proposal.title
+        scene = scene_of(plan, title) | {"is_search": order.quest is not None and title is None}
         if not self.flight.on_mission:
             self.board.post(notice=None)
-        self._show(_Proposal(plan, scene, Checklist(plan, order.describe)))
+        self._keep_flown()
+        self._show(_Showing(plan, scene, Checklist(route, order.describe), proposal.notes))
 
     def _confirm(self, question: str) -> bool:
-        # The first line of a briefing is its title, which the page has already.
-        details, action = self._briefing[1:], question.removesuffix("?")
+        details, action = self._shown.briefing if self._shown else (), question.removesuffix("?")
         asked = {"kind": "confirm", "text": question, "details": details, "options": [{"text": action}]}
         return self.board.ask(asked, self._overtaken) is not None
 
     def _report(self, outcome: Outcome) -> None:
         if findings := findings_of(outcome):
             self.board.say(keep(findings, self.flight.log))
-        elif outcome.order and outcome.completed:
-            self.board.say(f"Done: {outcome.order.readback}")
-        if outcome.error is None or outcome.order and str(outcome.error) == self.flight.trouble:
+        elif outcome.order:
+            self.board.say(outcome.summary)
+        if outcome.error is None or isinstance(outcome.error, Trouble):
             return
         if isinstance(outcome.error, Declined):
             self.board.say(str(outcome.error))
@@ -223,10 +219,10 @@ class FlyingDesk(Desk):
             self.images = self._search_view.images
             self.board.post(search=news)
 
-    def _monitor_of(self, proposal: _Proposal | None) -> Monitor | None:
-        """Return the monitor that is watching a proposal's route, if it is the one that was last started."""
+    def _monitor_of(self, showing: _Showing | None) -> Monitor | None:
+        """Return the monitor that is watching a route, if it is the one that was last started."""
         progress = self.flight.progress
-        watched = proposal and progress and progress.monitor.route is proposal.plan.route
+        watched = showing and progress and progress.monitor.route is showing.plan.route
         return progress.monitor if progress and watched else None
 
     def _keep_flown(self) -> None:
@@ -237,6 +233,6 @@ class FlyingDesk(Desk):
         self._keep_flown()
         self._show(self._flown)
 
-    def _show(self, proposal: _Proposal | None) -> None:
-        self._shown, self.plan = proposal, proposal.plan if proposal else None
-        self.board.post(scene=proposal.scene if proposal else None)
+    def _show(self, showing: _Showing | None) -> None:
+        self._shown, self.plan = showing, showing.plan if showing else None
+        self.board.post(scene=showing.scene if showing else None)

@@ -4,7 +4,6 @@ import queue
 from collections.abc import Callable
 from functools import partial
 
-from waysay.console.board import Json
 from waysay.console.checklist import Checklist
 from waysay.console.desk import Defaults, Desk, Point
 from waysay.console.scene import scene_of
@@ -47,9 +46,6 @@ class PlanningDesk(Desk):
     def close(self) -> None:
         self._jobs.put(None)
 
-    def live(self) -> Json:
-        return {}
-
     def set_start(self, at: Point) -> None:
         self._jobs.put(partial(self._move_start, self._position_at(at)))
 
@@ -73,7 +69,6 @@ class PlanningDesk(Desk):
         earlier, self._answers = self._answers, {}
         if not self._plan(command):
             self._answers = earlier
-            self.board.say(f"Standing rule: {self._interpreter.rules()[-1]}")
             self._replan()
 
     def _withdraw(self, which: str) -> None:
@@ -92,9 +87,9 @@ class PlanningDesk(Desk):
         self._replan()
 
     def _replan(self) -> None:
-        self.board.post(rules=self._interpreter.rules())
-        if self._command:
-            self._plan(self._command)
+        # What was refused may have been a rule, and have been taken now that its place is taught.
+        if self._command and not self._plan(self._command):
+            self._command = ""
 
     def _plan(self, command: str) -> bool:
         """Show a command's route, or its refusal and no route. Return False if it was a rule."""
@@ -104,6 +99,7 @@ class PlanningDesk(Desk):
         try:
             order = self._interpreter.read(command, self._start)
             if order is None:
+                self.board.say(f"Standing rule: {self._interpreter.rules()[-1]}")
                 return False
             plan = self.session.plan(
                 order.source,
@@ -115,7 +111,7 @@ class PlanningDesk(Desk):
             self.refuse(error, command)
         else:
             self.plan = plan
-            checklist = Checklist(plan, order.describe).to_json(None)
+            checklist = Checklist(plan.route, order.describe).to_json(None)
             self.board.post(scene=scene_of(plan), checklist=checklist, notice=None, working=False)
         self._command = command
         return True

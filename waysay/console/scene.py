@@ -21,7 +21,8 @@ _SUFFIX = re.compile(r"( #\d+| \(rule\))+$")
 
 def scene_of(plan: Plan, title: str | None = None) -> Json:
     """Return what the page draws. `title` is for a route that is not the command's own, such as a return."""
-    route, sheet = plan.route, sheet_of(plan)
+    route = plan.route
+    sheet = Sheet(route, plan.city, plan.task.places, profile=plan.profile, zones=plan.zones)
     line = shapely.multipoints([(waypoint.x, waypoint.y) for waypoint in route.waypoints])
     margin_m = max(_SURROUNDINGS_M, line.envelope.length / 8)
     view = line.envelope.buffer(margin_m, join_style="mitre").envelope
@@ -49,11 +50,6 @@ def scene_of(plan: Plan, title: str | None = None) -> Json:
         "laps": route.laps,
         "notes": route.notes,
     }
-
-
-def sheet_of(plan: Plan) -> Sheet:
-    """Return the plan as the exports see it, so that the page and a picture agree."""
-    return Sheet(plan.route, plan.city, plan.task.places, profile=plan.profile, zones=plan.zones)
 
 
 def marked(sentence: str, styles: Mapping[str, Json]) -> list[Json]:

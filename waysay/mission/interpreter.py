@@ -6,7 +6,6 @@ from functools import partial
 from waysay.errors import NotUnderstood
 from waysay.landmarks import Position
 from waysay.logic import START, TRUE, parse
-from waysay.logic.rewriting import has_destination
 from waysay.mission.grounding import Grounding
 from waysay.mission.seeing import Seeing, require_seeing
 from waysay.mission.session import Session
@@ -40,7 +39,7 @@ class SessionInterpreter:
             return replace(self._order(grounding), quest=partial(seeing.quest, self._session, grounding))
         if command == self._search:
             raise NotUnderstood("The command names nothing to look for. To go somewhere, use `waysay fly`.")
-        if not has_destination(grounding.formula):
+        if grounding.reading.is_rule:
             self._session.rules.append(grounding)
             return None
         return self._order(grounding)

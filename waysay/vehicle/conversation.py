@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from waysay.vehicle.flight import Flight, Phase
 from waysay.vehicle.words import control_word
@@ -50,7 +50,8 @@ class Conversation:
                 self.said_stop = True
                 self._stop()
             else:
-                self._lines.append((line.strip(), self.interactive or self._flight.busy))
+                knowing = self._flight.busy or self._flight.phase == Phase.TAKEN_OVER
+                self._lines.append((line.strip(), self.interactive or knowing))
 
     def interrupt(self) -> None:
         """Act on Ctrl-C: hold, and leave unless the vehicle is still out with someone to see to it."""
@@ -65,36 +66,43 @@ class Conversation:
     def next_line(self, *, only_interruptions: bool) -> str | None:
         """Take the next line that is due. A stop from now on cancels whatever it leads to."""
         with self._lock:
-            for entry in self._lines:
-                line, interrupts = entry
-                if interrupts or not only_interruptions:
-                    self._lines.remove(entry)
+            taken_over = self._flight.phase == Phase.TAKEN_OVER
+            for line, interrupts in tuple(self._lines):
+                if taken_over and not interrupts:
+                    # It would take the vehicle from a pilot or a failsafe, of which its writer knew nothing.
+                    self._lines.remove((line, interrupts))
+                    self._flight.say(f"Not carried out: “{line}”")
+                elif interrupts or not only_interruptions:
+                    self._lines.remove((line, interrupts))
                     self._flight.vehicle.release()
                     return line
         return None
 
-    def ask(self, question: str) -> str | None:
-        """Put a question and return the next line, or None if the operator stops or leaves."""
-        self._flight.say(question)
-        while not self._cut_short:
-            with self._lock:
-                if self._lines:
-                    return self._lines.popleft()[0]
-                if not self.open:
-                    break
-            time.sleep(POLL_S)
-        return None
-
     def confirm(self, question: str) -> bool:
-        """Ask for a yes. Anything else is a no, and for an armed vehicle it is also the next command."""
-        answer = self.ask(f"{question} [y/N]")
-        if answer is None and not self.open:
-            self._flight.say("There is no one to answer. Give --yes to confirm in advance.")
-        word = control_word(answer) if answer else "no"
-        if answer and word not in ("yes", "no") and self._flight.vehicle.armed:
-            with self._lock:
-                self._lines.appendleft((answer, True))
-        return word == "yes"
+        """Ask for a yes."""
+        return self._ask(f"{question} [y/N]", ["yes"]) is not None
+
+    def choose(self, count: int) -> int | None:
+        """Ask for a number from 1, and return it as an index."""
+        return self._ask("Number, or Enter for none:", [str(index + 1) for index in range(count)])
+
+    def _ask(self, question: str, answers: Sequence[str]) -> int | None:
+        """Return which answer the next line is. Any other is a no, and to an armed vehicle a command too."""
+        self._flight.say(question)
+        while not (self._cut_short or self._lines):
+            if not (self.open or self._lines):
+                self._flight.say("There is no one to answer. Give --yes to confirm in advance.")
+                return None
+            time.sleep(POLL_S)
+        if self._cut_short:
+            return None
+        with self._lock:
+            line = self._lines.popleft()[0] if self._lines else ""
+            if (answer := control_word(line) or line) in answers:
+                return answers.index(answer)
+            if answer not in ("", "no") and self._flight.vehicle.armed:
+                self._lines.appendleft((line, True))
+        return None
 
     def _stop(self) -> None:
         self._flight.stop()

@@ -1,39 +1,45 @@
-"""From an order to a moving vehicle: plan from where it is, ask, upload, verify, start."""
+"""Which route a vehicle gets next: an order's own, what is left of it, the way out or the way home."""
 
-import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from waysay import planner
-from waysay.errors import BadInput, Impossible, Refusal, VehicleFault
+from waysay.errors import Impossible, Refusal
 from waysay.landmarks import Map, Position
-from waysay.logic.rewriting import always_avoided
+from waysay.logic.rewriting import always_avoided, as_planned
 from waysay.planner import Route, Task
 from waysay.profile import Profile
 from waysay.search import Move
 from waysay.vehicle import battery
-from waysay.vehicle.autopilots import Mode
-from waysay.vehicle.briefing import beyond_readback, briefing
+from waysay.vehicle.briefing import beyond_readback
 from waysay.vehicle.flight import Flight, Phase
-from waysay.vehicle.itinerary import mission_items, turning_items
 from waysay.vehicle.landing import hazard_below
-from waysay.vehicle.limits import under_settings, within_fence
-from waysay.vehicle.loading import Loader
-from waysay.vehicle.monitor import Letter, Monitor
-from waysay.vehicle.orders import Declined, Interpreter, Order
-from waysay.vehicle.progress import Progress
-from waysay.vehicle.readiness import await_position, require_one_vehicle
+from waysay.vehicle.monitor import Letter, Monitor, excused
+from waysay.vehicle.orders import Interpreter, Order
+from waysay.vehicle.preflight import Preflight, Proposal, Situation
 from waysay.vehicle.settings import Settings
-from waysay.vehicle.situation import Situation, Sortie
+
+
+@dataclass(frozen=True)
+class _Sortie:
+    """An order on one route. `task` is what the order and the standing rules came to at the time."""
+
+    order: Order
+    task: Task
+    monitor: Monitor
+    #: Whether what is left of the order is only to go home.
+    homeward: bool
+    #: On the way out of an avoided place, which comes before the order's own route: the trace until then.
+    before_way_out: tuple[Letter, ...] | None
+
+    @property
+    def is_done(self) -> bool:
+        return self.monitor.done and self.before_way_out is None
 
 
 class Dispatcher:
-    """Gives one vehicle its routes. `confirm` puts a question, and tells whether the answer was yes.
-
-    `finish` is how a drone's mission ends where the command does not say. `show` is given each route
-    that is about to be put to the operator.
-    """
+    """Gives one vehicle its routes. `finish` is how a drone's mission ends where the command does not say."""
 
     def __init__(
         self,
@@ -46,22 +52,22 @@ class Dispatcher:
         *,
         finish: str | None = None,
         upload_only: bool = False,
-        show: Callable[[str, Order, Task, Route], None] | None = None,
+        show: Callable[[Proposal], None] = lambda _: None,
     ):
         self.flight, self.interpreter, self.finish = flight, interpreter, finish
+        self.preflight = Preflight(flight, city, profile, zones, confirm, show, upload_only=upload_only)
         self._vehicle, self._city, self._profile, self._zones = flight.vehicle, city, profile, zones
-        self._confirm, self._upload_only, self._show = confirm, upload_only, show
-        self._loader = Loader(flight.vehicle, city.projection, flight.log, flight.say)
         #: The order in force, on its latest route and on its latest route that was not the way home.
-        self._latest: Sortie | None = None
-        self._outward: Sortie | None = None
+        self._latest: _Sortie | None = None
+        self._outward: _Sortie | None = None
         self._battery_acted = False
-        self._way_home_s: tuple[Position, float] | None = None
+        #: Where the way home was last planned from, under which order and rules, and how long it takes.
+        self._way_home: tuple[Position, object, float] | None = None
 
     @property
     def completed(self) -> bool:
         """Whether the last order has been carried out, the way home apart."""
-        return self._outward is not None and (self._outward.monitor.done or self._outward.monitor.homeward)
+        return self._outward is not None and (self._outward.is_done or self._outward.monitor.homeward)
 
     @property
     def order(self) -> Order | None:
@@ -71,33 +77,30 @@ class Dispatcher:
     @property
     def history(self) -> tuple[Letter, ...]:
         """The trace of the order in force."""
-        return self._latest.history if self._latest else ()
+        if (sortie := self._latest) is None:
+            return ()
+        trace = [*(sortie.before_way_out or ()), *sortie.monitor.history]
+        return excused(trace, as_planned(sortie.order.task().formula))
 
     @property
     def homeward(self) -> bool:
         """Whether all that is left of the order in force is to go home."""
         return self._latest is not None and (self._latest.homeward or self._latest.monitor.homeward)
 
-    def settle(self, *, between_legs: bool = False) -> Position:
-        """Bring the vehicle to rest, and return where it is."""
-        flight, vehicle = self.flight, self._vehicle
-        if vehicle.armed and vehicle.telemetry.fix is None:
-            await_position(vehicle, self._city, flight.say)
-        self._require_control()
-        # A vehicle left in mission mode would begin a new mission while it was still being uploaded.
-        if flight.under_way or (vehicle.armed and vehicle.mode == Mode.MISSION):
-            (flight.end_leg if between_legs else flight.hold)()
-            flight.come_to_rest()
-        await_position(vehicle, self._city, flight.say)
-        if vehicle.airborne:
-            flight.home = vehicle.home()
-        elif flight.home is None or self._profile.flies:
-            flight.home = vehicle.fix.position
-        return vehicle.fix.position
-
-    def carry_out(self, order: Order) -> Route:
-        """Set the vehicle going on a new order."""
-        return self._fly(order, ())
+    def carry_out(self, order: Order, history: tuple[Letter, ...] = ()) -> Route:
+        """Set the vehicle going on an order, or on what a trace leaves of it."""
+        situation = self.on_this_charge(self.preflight.survey())
+        task = replace(self.placed(order.task()), history=history)
+        chosen = task.finish is not None
+        task = replace(task, finish=task.finish or self.finish)
+        route = self._plan(planner.plan_route, order, task, situation)
+        if route.laps and self._profile.flies and task.finish and not chosen:
+            # A patrol uses up the battery, so there would be nothing left to hold with.
+            task = replace(task, finish=None)
+            route = self._plan(planner.plan_route, order, task, situation)
+        notes = beyond_readback(route, task, self.interpreter.rules())
+        self._set_out(Proposal(order.readback, order, task, route, notes), situation)
+        return route
 
     def resume(self) -> None:
         """Carry on after a hold: as before if nothing has changed, or else by a new route."""
@@ -111,23 +114,20 @@ class Dispatcher:
         if self.homeward:
             self.go_home()
         else:
-            self._fly(sortie.order, sortie.history)
+            self.carry_out(sortie.order, self.history)
 
     def resume_as_before(self) -> bool:
         """Carry on with the mission that is on the vehicle if it is still right, and tell whether it is."""
-        flight, sortie = self.flight, self._latest
+        flight, sortie, progress = self.flight, self._latest, self.flight.progress
         assert sortie is not None
         if flight.on_mission:
             raise Impossible("The vehicle is already under way.")
-        self.settle()
-        unchanged = (
-            flight.progress is sortie.progress
-            and sortie.progress.intact
-            and sortie.order.task() == sortie.task
-        )
+        self.preflight.settle()
+        is_loaded = progress is not None and progress.monitor is sortie.monitor and progress.intact
         # An autopilot resumes straight for its next waypoint, which is safe only from on the route.
         on_route = self._vehicle.armed and sortie.monitor.course.off_m <= self._profile.margin_m
-        if not (unchanged and on_route and Settings.read(self._vehicle).resumes):
+        unchanged = sortie.order.task() == sortie.task
+        if not (is_loaded and on_route and unchanged and Settings.read(self._vehicle).resumes):
             return False
         flight.say("Resuming.")
         flight.resume()
@@ -137,43 +137,26 @@ class Dispatcher:
         self, title: str, order: Order, move: Move, situation: Situation, notes: Sequence[str] = ()
     ) -> None:
         """Set the vehicle going on one move of a search. `notes` are added to the briefing."""
-        if self._upload_only:
-            raise BadInput("A search chooses each leg from what it sees, so it cannot be only uploaded.")
-        escapes = move.purpose == "escape"
-        task = replace(move.task, history=()) if escapes else move.task
         is_leg = move.purpose != "finish"
-        progress = self._load(title, order, task, move.route, situation, is_leg, move.heading_deg, notes)
-        assert progress is not None
+        proposal = Proposal(title, order, move.task, move.route, notes, is_leg, move.heading_deg)
         homeward = not is_leg and move.route.finish == "home"
-        before = move.task.history if escapes else None
-        self._latest = self._outward = Sortie(order, order.task(), progress, homeward, before)
-        self._battery_acted = False
-        self.flight.start(progress)
+        self._set_out(proposal, situation, homeward=homeward, escapes=move.purpose == "escape")
 
     def go_home(self, *, ask: bool = True) -> None:
         """Go home by a route that obeys the standing rules, and whatever the last order forbids."""
-        situation = replace(self.survey(), ask=ask)
+        situation = self.preflight.survey()
         if self._profile.flies and not self._vehicle.airborne:
             raise Impossible("The drone is on the ground.")
         order, task = self._homeward()
-        route = self._plan(planner.plan_way_home, order, task, situation)
-        if progress := self._load("Go home.", order, task, route, situation):
-            self._latest = Sortie(order, order.task(), progress, homeward=True)
-            self.flight.start(progress)
-
-    def go_home_on_low_battery(self) -> None:
-        """Go home without asking, which was agreed to with the mission. If stopped, it does not insist."""
-        self._battery_acted = True
-        self.flight.say("There is only the battery to get home, so the drone is going home.")
-        self._vehicle.release()
-        self.go_home(ask=False)
+        route = self._plan(planner.plan_way_home, order, task, situation, ask=ask)
+        self._set_out(Proposal("Go home.", order, task, route), situation, homeward=True, ask=ask)
 
     def land(self) -> None:
         """Descend on the spot. Over something that the map shows, hold instead, until told a second time."""
         flight, fix = self.flight, self._vehicle.fix
         if not self._vehicle.airborne:
             raise Impossible("The vehicle is on the ground.")
-        self._require_control()
+        self.preflight.require_control()
         insists = flight.phase == Phase.LANDING or flight.landing_refused
         if not insists and (hazard := hazard_below(self._city, self._profile, fix, flight.home)):
             flight.landing_refused = True
@@ -183,58 +166,45 @@ class Dispatcher:
 
     def must_go_home(self) -> bool:
         """Tell whether a drone has only the battery to get home."""
-        flight, profile = self.flight, self._profile
+        flight = self.flight
         moving = flight.phase == Phase.MOVING
         waiting = flight.phase in (Phase.HELD, Phase.FINISHED, Phase.LOOKING)
         if self._battery_acted or not (self._vehicle.airborne and flight.home and (moving or waiting)):
             return False
         if moving and flight.progress and flight.progress.monitor.homeward:
             return False
-        spare_s = battery.spare_s(profile, battery.charge(flight, profile), on_mission=moving)
-        return spare_s <= self.time_home_s(plan=waiting)
+        return battery.spare_s(flight, self._profile, on_mission=moving) <= self.time_home_s(plan=waiting)
 
-    def _fly(self, order: Order, history: tuple[Letter, ...]) -> Route:
-        situation = self.on_this_charge(self.survey())
-        task = replace(self.placed(order.task()), history=history)
-        chosen = task.finish is not None
-        task = replace(task, finish=task.finish or self.finish)
-        route = self._plan(planner.plan_route, order, task, situation)
-        if route.laps and self._profile.flies and task.finish and not chosen:
-            # A patrol uses up the battery, so there would be nothing left to hold with.
-            task = replace(task, finish=None)
-            route = self._plan(planner.plan_route, order, task, situation)
-        notes = beyond_readback(route, task, self.interpreter.rules())
-        if progress := self._load(order.readback, order, task, route, situation, notes=notes):
-            self._latest = self._outward = Sortie(order, order.task(), progress)
-            self._battery_acted = False
-            self.flight.start(progress)
-        return route
+    def go_home_on_low_battery(self) -> None:
+        """Go home without asking, which was agreed to with the mission. If stopped, it does not insist."""
+        self._battery_acted = True
+        self.flight.say("There is only the battery to get home, so the drone is going home.")
+        self._vehicle.release()
+        self.go_home(ask=False)
 
-    def _homeward(self) -> tuple[Order, Task]:
-        order = self.order or self.interpreter.rules_alone()
-        return order, replace(self.placed(order.task()), finish="home", history=self.history)
-
-    def _require_control(self) -> None:
-        flight = self.flight
-        in_use = flight.under_way or (self._vehicle.armed and flight.phase == Phase.TAKEN_OVER)
-        if in_use and self._vehicle.mode == Mode.PILOT:
-            raise VehicleFault(
-                "The pilot has control. To hand it over, switch to Guided, to Brake on an ArduPilot copter, "
-                "or to Hold."
-            )
-
-    def survey(self, *, between_legs: bool = False) -> Situation:
-        """Bring the vehicle to rest, and read what a plan depends on."""
-        position = self.settle(between_legs=between_legs)
-        settings, fence = Settings.read(self._vehicle), self._loader.stored_fence()
-        zones = within_fence(self._zones, fence.operators, settings, self._city, self.flight.home or position)
-        profile = under_settings(self._profile, settings)
-        return Situation(position, profile, zones, settings, fence, not between_legs, between_legs)
+    def time_home_s(self, *, plan: bool) -> float:
+        """Estimate how long the way home takes, with `plan` by planning it."""
+        profile, fix = self._profile, self._vehicle.fix
+        if self._way_home and self.preflight.distance_m(self._way_home[0]) <= profile.margin_m:
+            _, in_force, time_s = self._way_home
+            if in_force == (self.order, self.interpreter.rules()):
+                return time_s
+        # The way home is flown at the speed that the order asks for.
+        speed_mps = self._latest.monitor.route.speed_mps if self._latest else profile.speed_mps
+        distance_m = self.preflight.distance_m(self.flight.home or fix.position)
+        time_s = battery.DETOUR * distance_m / speed_mps + fix.altitude_m / profile.descent_mps
+        if plan and fix.at_rest:
+            _, task = self._homeward()
+            with suppress(Refusal):
+                time_s = planner.plan_way_home(
+                    task, self._city, start=fix.position, profile=profile, zones=self._zones
+                ).duration_s
+            self._way_home = fix.position, (self.order, self.interpreter.rules()), time_s
+        return time_s
 
     def on_this_charge(self, situation: Situation) -> Situation:
         """Return a situation whose profile has only the endurance that the battery has left."""
-        charge = battery.charge(self.flight, self._profile)
-        return replace(situation, profile=battery.on_this_charge(situation.profile, charge))
+        return replace(situation, profile=battery.on_this_charge(self.flight, situation.profile))
 
     def placed(self, task: Task) -> Task:
         """Return a task for a vehicle that may already have set out."""
@@ -242,24 +212,6 @@ class Dispatcher:
             return task
         airborne_m = max(0, self.flight.height_m(self._vehicle.fix)) if self._profile.flies else None
         return replace(task, home=self.flight.home, airborne_m=airborne_m)
-
-    def _plan(self, plan: Callable[..., Route], order: Order, task: Task, situation: Situation) -> Route:
-        """Plan. If a vehicle that has set out is somewhere that it may not be, offer the shortest way out."""
-        try:
-            return self._planned(plan, task, situation)
-        except Impossible as refusal:
-            if (way_out := self.way_out(task, situation)) is None:
-                raise
-            self.flight.say(str(refusal))
-            title = "Leave by the shortest way, and hold."
-            if progress := self._load(title, order, replace(task, history=()), way_out, situation):
-                homeward = plan is planner.plan_way_home
-                self._latest = Sortie(order, order.task(), progress, homeward, before_way_out=task.history)
-                self._battery_acted = False
-                self.flight.start(progress)
-            raise Impossible(
-                "The vehicle is taking the shortest way out first. Once it holds, say resume."
-            ) from None
 
     def way_out(self, task: Task, situation: Situation) -> Route | None:
         """Return the shortest way out, if a vehicle that has set out is in a place that is avoided."""
@@ -271,90 +223,45 @@ class Dispatcher:
                     return route
         return None
 
+    def _homeward(self) -> tuple[Order, Task]:
+        order = self.order or self.interpreter.rules_alone()
+        return order, replace(self.placed(order.task()), finish="home", history=self.history)
+
+    def _plan(
+        self, plan: Callable[..., Route], order: Order, task: Task, situation: Situation, *, ask: bool = True
+    ) -> Route:
+        """Plan. If a vehicle that has set out is somewhere that it may not be, offer the shortest way out."""
+        try:
+            return self._planned(plan, task, situation)
+        except Impossible as refusal:
+            if (way_out := self.way_out(task, situation)) is None:
+                raise
+            self.flight.say(str(refusal))
+        proposal = Proposal("Leave by the shortest way, and hold.", order, task, way_out)
+        self._set_out(proposal, situation, homeward=plan is planner.plan_way_home, escapes=True, ask=ask)
+        raise Impossible("The vehicle is taking the shortest way out first. Once it holds, say resume.")
+
     def _planned(self, plan: Callable[..., Route], task: Task, situation: Situation) -> Route:
         return plan(
             task, self._city, start=situation.position, profile=situation.profile, zones=situation.zones
         )
 
-    def _load(
+    def _set_out(
         self,
-        title: str,
-        order: Order,
-        task: Task,
-        route: Route,
+        proposal: Proposal,
         situation: Situation,
-        is_leg: bool = False,
-        heading_deg: float | None = None,
-        notes: Sequence[str] = (),
-    ) -> Progress | None:
-        """Brief, ask and upload. Return what to start, unless the start is left to the pilot."""
-        flight, vehicle, profile = self.flight, self._vehicle, situation.profile
-        if self._show:
-            self._show(title, order, task, route)
-        # A rule binds from when it is given, so an earlier visit does not break it.
-        history = [letter.difference(route.avoided) for letter in task.history]
-        items = mission_items(route, profile, history)
-        turn_s = 0.0
-        if heading_deg is not None:
-            items += turning_items(
-                route, heading_deg, vehicle.fix.heading_deg or 0, vehicle.autopilot.firmware
-            )
-            turn_s = items[-1].params[0]
-        fence = self._loader.fence_for(route, situation.fence)
-        lines = [title, *notes, *briefing(route, fence, is_leg=is_leg), *situation.settings.failsafes()]
-        for line in () if situation.between_legs else lines:
-            flight.say(line)
-        require_one_vehicle(vehicle)
-        action = "Upload" if self._upload_only else "Go" if vehicle.armed else "Arm and go"
-        if situation.ask and not self._confirm(f"{action}?"):
-            raise Declined("Not confirmed, so nothing was sent.")
-        self._require_unmoved(situation)
-        if flight.progress:
-            flight.progress.intact = False
-        self._loader.load(route, items, situation.fence, fence)
-        if not situation.between_legs:
-            flight.say(f"The mission's {len(items)} items are on the vehicle, read back and the same.")
-        flight.log.add_route(route, title, with_avoided=not situation.between_legs)
-        if self._upload_only:
-            return None
-        self._require_unmoved(situation)
-        monitor = Monitor(
-            route,
-            profile,
-            self._city.projection,
-            vehicle.fix,
-            history=history,
-            describe=order.describe,
-            places=task.places,
-        )
-        return Progress(monitor, vehicle.autopilot.first_seq + len(items) - 1, is_leg=is_leg, turn_s=turn_s)
-
-    def _require_unmoved(self, situation: Situation) -> None:
-        require_one_vehicle(self._vehicle)
-        self._require_control()
-        await_position(self._vehicle, self._city, self.flight.say)
-        moved_m = self._distance_m(situation.position)
-        if moved_m > situation.profile.margin_m:
-            raise VehicleFault(
-                f"The vehicle has moved {moved_m:.0f} m since the route was planned. Give the command again."
-            )
-
-    def _distance_m(self, position: Position) -> float:
-        return math.dist(*map(self._city.projection.to_xy, (position, self._vehicle.fix.position)))
-
-    def time_home_s(self, *, plan: bool) -> float:
-        """Estimate how long the way home takes, with `plan` by planning it."""
-        profile, fix = self._profile, self._vehicle.fix
-        if self._way_home_s and self._distance_m(self._way_home_s[0]) <= profile.margin_m:
-            return self._way_home_s[1]
-        distance_m = self._distance_m(self.flight.home or fix.position)
-        time_s = battery.rough_time_home_s(profile, distance_m, fix.altitude_m)
-        if plan and fix.at_rest:
-            _, task = self._homeward()
-            with suppress(Refusal):
-                route = planner.plan_way_home(
-                    task, self._city, start=fix.position, profile=profile, zones=self._zones
-                )
-                time_s = route.duration_s
-            self._way_home_s = fix.position, time_s
-        return time_s
+        *,
+        homeward: bool = False,
+        escapes: bool = False,
+        ask: bool = True,
+    ) -> None:
+        order, before_way_out = proposal.order, proposal.task.history if escapes else None
+        if escapes:
+            # A way out has a formula of its own, which begins where it does.
+            proposal = replace(proposal, task=replace(proposal.task, history=()))
+        if (progress := self.preflight.load(proposal, situation, ask=ask)) is None:
+            return
+        self._latest = _Sortie(order, order.task(), progress.monitor, homeward, before_way_out)
+        self._outward = self._outward if homeward else self._latest
+        self._battery_acted &= homeward and not escapes
+        self.flight.start(progress)

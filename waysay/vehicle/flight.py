@@ -48,7 +48,7 @@ class Flight:
         self.home: Position | None = None
         #: What went wrong since the vehicle was last set moving, if anything did.
         self.trouble: str | None = None
-        #: Whether the operator has been told what is below, since the vehicle was last set going.
+        #: Whether a landing was refused for what is below, since the vehicle was last set going.
         self.landing_refused = False
         #: For how long, by its own clock, the vehicle has been watched in the air.
         self.flown_s = 0.0
@@ -310,8 +310,6 @@ class Flight:
         if progress.is_leg:
             self.phase = Phase.LOOKING
             return
-        for clause in monitor.standing():
-            self.say(f"Kept: {clause}")
         self._end(Phase.FINISHED, "Landed." if monitor.route.lands else "Arrived.")
 
     def _follow_mode(self) -> None:

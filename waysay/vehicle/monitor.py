@@ -1,7 +1,7 @@
 """Following a command's formula along the positions that a vehicle reports."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -12,9 +12,11 @@ from waysay.landmarks import Place, Projection
 from waysay.landmarks.resolver.selection import describe_place
 from waysay.logic import FALSE, TRUE, Formula, holds
 from waysay.logic.english import listing, readback
+from waysay.logic.rewriting import always_avoided, destinations, is_place
 from waysay.planner import Route
 from waysay.profile import Profile
 from waysay.vehicle.course import Course
+from waysay.vehicle.itinerary import travelled
 from waysay.vehicle.stopping import after, first_breach, stopping_distance_m
 from waysay.vehicle.surroundings import Surroundings
 from waysay.vehicle.telemetry import Fix
@@ -53,13 +55,17 @@ class Monitor:
         self.history = list(history)
         #: The clauses that the vehicle has broken.
         self.broken: list[Formula] = []
+        #: The route's visits that have been made, in its order. A place passed before its turn is not one.
+        self.reached = list(route.waypoints[0].visits)
         #: Whether the vehicle has come to the route's end.
         self.done = False
         self._earlier = len(history)
         self._rest = reduce(after, history, route.checked)
         self._open = {clause: reduce(after, history, clause) for clause in route.checked.clauses}
         self._letter: Letter | None = history[-1] if history else None
-        self._goals = {phrase for waypoint in route.waypoints for phrase in waypoint.visits}
+        self._visits = [phrase for waypoint in travelled(route) for phrase in waypoint.visits]
+        #: The places that have been reached and not left since. A second visit needs a second entry.
+        self._lingering = set(self.reached)
         self.point, self._time_s = self._place(fix), fix.time_s
         # A drone on the ground is at home's height, whatever it reports before it is armed.
         self.point[2] *= route.airborne
@@ -88,8 +94,9 @@ class Monitor:
             if after(self._rest, letter) == FALSE:
                 self.broken += [c for c, rest in self._open.items() if after(rest, letter) == FALSE]
                 hazard = f"the vehicle has {self._name_breach(letter, 'entered', 'left')}"
-            elif letter != self._letter:
-                news += self._progress(letter)
+            else:
+                self._progress(letter)
+                news += self._arrivals(letter)
         if self.course.lap > lap:
             news.append(f"Lap {self.course.lap} of {self.route.laps}.")
         if eventful and not hazard:
@@ -114,30 +121,34 @@ class Monitor:
             unmet += [
                 clause for clause in done_as_planned if not (clause in unmet or _ends_well(clause, seen))
             ]
-        missed = self._goals.difference(*seen, *(clause.propositions for clause in unmet))
+        missed = set(self._visits).difference(*seen, *(clause.propositions for clause in unmet))
         said = [readback(clause, self._describe) for clause in unmet]
         said += [f"Go to {self._describe(phrase)}." for phrase in sorted(missed)]
         if self.route.laps and not self.course.is_covered:
             said.append(f"Make {self.route.laps} laps.")
         return said
 
-    def standing(self) -> list[str]:
-        """Say the clauses that no position can finish, such as avoidances and patrols."""
-        return [readback(clause, self._describe) for clause, rest in self._open.items() if rest != TRUE]
+    def has_met(self, clause: Formula) -> bool:
+        """Tell whether nothing can now break a clause. That is never so of an avoidance or a patrol."""
+        return self._open[clause] == TRUE
 
     def _place(self, fix: Fix) -> np.ndarray:
         return np.array([*self._projection.to_xy(fix.position), fix.altitude_m * self._profile.flies])
 
-    def _progress(self, letter: Letter) -> list[str]:
-        reached = sorted(self._goals & (letter - (self._letter or frozenset())))
-        news = [f"Reached {self._name_here(phrase)}." for phrase in reached if self._letter is not None]
-        self._letter, self._rest = letter, after(self._rest, letter)
-        self.history.append(letter)
-        for clause, rest in self._open.items():
-            self._open[clause] = after(rest, letter)
-            if rest != TRUE and self._open[clause] == TRUE:
-                news.append(f"Met: {readback(clause, self._describe)}")
-        return news
+    def _progress(self, letter: Letter) -> None:
+        if letter != self._letter:
+            self._letter, self._rest = letter, after(self._rest, letter)
+            self._open = {clause: after(rest, letter) for clause, rest in self._open.items()}
+            self.history.append(letter)
+
+    def _arrivals(self, letter: Letter) -> Iterator[str]:
+        self._lingering &= letter
+        for phrase in self._visits[len(self.reached) :]:
+            if phrase not in letter or phrase in self._lingering:
+                return
+            self.reached.append(phrase)
+            self._lingering.add(phrase)
+            yield f"Reached {self._name_here(phrase)}."
 
     def _danger_ahead(self, ahead: np.ndarray) -> str | None:
         distance_m = math.dist(self.point[:2], ahead)
@@ -166,6 +177,22 @@ class Monitor:
         culprits = {phrase for phrase in changed if after(self._rest, letter ^ {phrase}) != FALSE} or changed
         verb, phrases = (entered, culprits & letter) if culprits & letter else (left, culprits)
         return f"{verb} {listing([self._name_here(phrase) for phrase in sorted(phrases)]) or 'its bounds'}"
+
+
+def excused(trace: Sequence[Letter], formula: Formula) -> tuple[Letter, ...]:
+    """Return a trace as if it had kept a formula's rules, since a rule binds only from when it is given."""
+    avoided, goals = always_avoided(formula), destinations(formula)
+    bounds = [clause.args[0] for clause in formula.clauses if clause.op == "G" and is_place(clause.args[0])]
+    # Where there is a choice of places to stay in, supposing one must not pass for a visit to it.
+    inside = {name for one in bounds for name in one.propositions if one.op == "ap" or name not in goals}
+    kept, rest = [], formula
+    for seen in trace:
+        for letter in (seen.difference(avoided), seen.difference(avoided) | inside):
+            if after(rest, letter) != FALSE:
+                kept.append(letter)
+                rest = after(rest, letter)
+                break
+    return tuple(kept)
 
 
 def _ends_well(clause: Formula, trace: Sequence[Letter]) -> bool:

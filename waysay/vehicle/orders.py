@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
-from waysay.errors import BadInput, WaysayError
+from waysay.errors import BadInput, VehicleFault, WaysayError
 from waysay.landmarks import Position
 from waysay.planner import Route, Task, Zones
 from waysay.profile import Profile
@@ -18,6 +18,10 @@ class Declined(WaysayError):
     """The operator did not say yes."""
 
     exit_status = 1
+
+
+class Trouble(VehicleFault):
+    """What went wrong in flight. The operator was told when it did."""
 
 
 class Eyes(Protocol):
@@ -77,6 +81,13 @@ class Outcome:
     quest: Quest | None = None
     elapsed_s: float = 0
 
+    @property
+    def summary(self) -> str:
+        """The result of an order, in a line."""
+        assert self.order is not None
+        state = "Done" if self.completed else "Not finished" if self.track else "Uploaded"
+        return f"{state}: {self.order.readback}"
+
 
 class Interpreter(Protocol):
     def read(self, command: str, position: Position) -> Order | None:
@@ -92,11 +103,13 @@ class Interpreter(Protocol):
 
 
 def withdraw(interpreter: Interpreter, which: str) -> list[str]:
-    """Withdraw the standing rule with a number, or "all", and return the lines that say so."""
+    """Withdraw a standing rule by its number or its words, or "all", and return the lines that say so."""
     rules = interpreter.rules()
-    if which != "all" and not 1 <= int(which or 0) <= len(rules):
+    indexes = [index for index, rule in enumerate(rules) if which in (str(index + 1), rule)][:1]
+    if which == "all":
+        indexes = list(range(len(rules)))
+    elif not indexes:
         raise BadInput('Say "withdraw all", or "withdraw" and a number from the list that "rules" shows.')
-    indexes = range(len(rules)) if which == "all" else [int(which) - 1]
     for index in reversed(indexes):
         interpreter.withdraw(index)
     return [f"Withdrawn: {rules[index]}" for index in indexes]

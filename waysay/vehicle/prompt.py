@@ -11,8 +11,8 @@ from waysay.vehicle.control import Halted
 from waysay.vehicle.conversation import POLL_S, Conversation
 from waysay.vehicle.dispatch import Dispatcher
 from waysay.vehicle.flight import Phase
-from waysay.vehicle.orders import Declined, Outcome, withdraw
-from waysay.vehicle.words import HELP, control_word, withdrawal
+from waysay.vehicle.orders import Declined, Outcome, Trouble, withdraw
+from waysay.vehicle.words import HELP, STILL_ARMED, control_word, withdrawal
 
 if TYPE_CHECKING:
     from waysay.vehicle.searching import Hunt
@@ -37,7 +37,8 @@ class Prompt:
         self._vehicle = dispatcher.flight.vehicle
         self._single = self._warned_of_quitting = False
         #: The command being carried out, and where in the log its track begins.
-        self._current: tuple[Outcome, int] | None = None
+        self._current: Outcome | None = None
+        self._track_from = 0
         #: The search, if that is what the command is.
         self._hunt: Hunt | None = None
         conversation.is_urgent = dispatcher.must_go_home
@@ -52,11 +53,8 @@ class Prompt:
             elif conversation.interactive:
                 flight.say(HELP)
             self._serve()
-            if (
-                go_home_at_end
-                and self._vehicle.airborne
-                and not (conversation.stopped or conversation.quitting)
-            ):
+            is_ours = not (conversation.stopped or conversation.quitting or flight.phase == Phase.TAKEN_OVER)
+            if go_home_at_end and is_ours and self._vehicle.airborne:
                 self._vehicle.release()
                 self._attempt("return", self._obey)
                 self._serve()
@@ -66,7 +64,7 @@ class Prompt:
             self._close(fault)
         self._close()
         if self._vehicle.armed and flight.phase in (Phase.HELD, Phase.FINISHED):
-            flight.say("The vehicle is still armed. It is now the pilot's to bring in.")
+            flight.say(STILL_ARMED)
 
     def _serve(self) -> None:
         flight, conversation = self._flight, self._conversation
@@ -100,7 +98,7 @@ class Prompt:
         try:
             self._hunt.advance()
         except WaysayError as error:
-            self._fail(self._current[0].command, error)
+            self._fail(self._current.command, error)
         self._watch(self._hunt)
 
     def _end_search(self, why: str) -> None:
@@ -109,7 +107,17 @@ class Prompt:
             self._watch(self._hunt)
 
     def _resume(self) -> None:
-        (self._hunt if self._hunt and not self._hunt.over else self._dispatcher).resume()
+        if self._hunt and not self._hunt.over:
+            self._hunt.resume()
+            return
+        dispatcher, earlier, first = self._dispatcher, self._outcome(), len(self._flight.log.track)
+        dispatcher.resume()
+        # An order that had to wait for a way out has no outcome open.
+        is_open = earlier is not None and earlier.order is dispatcher.order
+        if self._flight.progress and not (is_open or dispatcher.homeward):
+            self._follow(
+                Outcome("resume", dispatcher.order, self._flight.progress.monitor.route), first, earlier
+            )
 
     def _check_link(self) -> None:
         link = self._vehicle.link
@@ -120,12 +128,21 @@ class Prompt:
             )
 
     def _attempt(self, line: str, action: Callable[[str], None]) -> None:
+        flight = self._flight
+        if self._current and flight.trouble:
+            # The flight forgets it on moving again, which may be only to go home.
+            self._current = replace(self._current, error=Trouble(flight.trouble))
+        progress = flight.progress
         try:
             action(line)
         except WaysayError as error:
             self._fail(line, error)
         else:
-            self._conversation.stopped &= not self._flight.busy
+            self._conversation.stopped &= not flight.busy
+            self._warned_of_quitting &= not flight.busy
+        if self._current is None and flight.progress is not progress:
+            # A way home or out has no result, but it too can go wrong.
+            self._follow(Outcome(line), len(flight.log.track), None)
 
     def _fail(self, line: str, error: WaysayError) -> None:
         self._report(Outcome(line, error=Declined(str(error)) if isinstance(error, Halted) else error))
@@ -158,7 +175,7 @@ class Prompt:
 
     def _carry_out(self, command: str) -> None:
         was_moving = self._flight.on_mission
-        order = self._interpreter.read(command, self._dispatcher.settle())
+        order = self._interpreter.read(command, self._dispatcher.preflight.settle())
         if order is None:
             if self._single and not was_moving:
                 raise Impossible(
@@ -178,28 +195,31 @@ class Prompt:
             route = hunt.route
         else:
             hunt, route = None, self._dispatcher.carry_out(order)
+        self._follow(Outcome(command, order, route), first, earlier)
+        self._hunt = hunt
+
+    def _follow(self, outcome: Outcome | None, first: int, earlier: Outcome | None) -> None:
+        """Report how the earlier command ended, and follow another, whose track begins at an index."""
         self._end_search("another command took its place")
-        if earlier:
+        self._current, self._track_from, self._hunt = outcome, first, None
+        if earlier and (earlier.order or earlier.error):
             self._report(earlier)
-        self._current, self._hunt = (Outcome(command, order, route), first), hunt
 
     def _outcome(self, fault: WaysayError | None = None) -> Outcome | None:
         """Return how the command under way has gone so far."""
-        if self._current is None:
+        if (outcome := self._current) is None:
             return Outcome("", error=fault) if fault else None
-        (outcome, first), trouble = self._current, self._flight.trouble
-        error = fault or (VehicleFault(trouble) if trouble else None)
-        completed = self._dispatcher.completed and error is None
+        completed, trouble = self._dispatcher.completed, self._flight.trouble
         if hunt := self._hunt:
-            completed = hunt.search.complete and error is None
+            completed = hunt.search.complete
             outcome = replace(outcome, quest=hunt.quest, elapsed_s=hunt.elapsed_s)
-        return replace(outcome, track=self._flight.log.track[first:], completed=completed, error=error)
+        error = fault or (Trouble(trouble) if trouble else None if completed else outcome.error)
+        track = self._flight.log.track[self._track_from :]
+        return replace(outcome, track=track, completed=completed and error is None, error=error)
 
     def _close(self, fault: WaysayError | None = None) -> None:
         self._end_search("it was interrupted")
-        outcome, self._current, self._hunt = self._outcome(fault), None, None
-        if outcome:
-            self._report(outcome)
+        self._follow(None, 0, self._outcome(fault))
         if not self._vehicle.autopilot.flies and self._flight.phase == Phase.FINISHED and not fault:
             with suppress(VehicleFault):
                 self._flight.park()

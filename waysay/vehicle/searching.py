@@ -10,7 +10,7 @@ from waysay.vehicle.control import Halted
 from waysay.vehicle.dispatch import Dispatcher
 from waysay.vehicle.flight import Phase
 from waysay.vehicle.orders import Order
-from waysay.vehicle.situation import Situation
+from waysay.vehicle.preflight import Situation
 from waysay.vehicle.spotter import Spotter
 
 
@@ -24,7 +24,7 @@ class Hunt:
         """Plan the first leg, ask, and set the vehicle going."""
         assert order.quest is not None
         self._dispatcher, self.order, self._flight = dispatcher, order, dispatcher.flight
-        self._limits, self._task = dispatcher.survey(), order.task()
+        self._limits, self._task = dispatcher.preflight.survey(), order.task()
         situation = dispatcher.on_this_charge(self._limits)
         task = dispatcher.placed(replace(self._task, finish=self._task.finish or dispatcher.finish))
         self._finish = task.finish
@@ -83,7 +83,7 @@ class Hunt:
             flight.say("Resuming.")
             flight.look_on()
         else:
-            self._go_on(dispatcher.survey())
+            self._go_on(dispatcher.preflight.survey())
 
     def end(self, why: str) -> None:
         """Stop looking, and keep what has been found. What the vehicle does is left to the caller."""
@@ -123,7 +123,7 @@ class Hunt:
 
     def _go_on_unasked(self) -> None:
         try:
-            self._go_on(self._dispatcher.survey(between_legs=True))
+            self._go_on(self._dispatcher.preflight.survey(between_legs=True))
         except Halted:
             # A stop has said so itself. A pilot who resumed the mission resumed only that leg.
             self._flight.give_up("the search was interrupted, and goes on only if you say resume")
@@ -138,7 +138,7 @@ class Hunt:
                 "The vehicle's fence or settings have changed since the search began. Give the command again."
             )
         # The rules can change with no question: one is withdrawn, or the pilot resumes the mission.
-        if situation.ask or task != self._task:
+        if not situation.between_legs or task != self._task:
             search.obey(replace(task, finish=self._finish, height_m=self.quest.height_m))
             now = replace(dispatcher.placed(task), history=dispatcher.history)
             if way_out := dispatcher.way_out(now, situation):
@@ -163,8 +163,8 @@ class Hunt:
         self._dispatcher.fly_leg(title, self.order, move, situation, notes)
 
     def _battery_s(self) -> float:
-        flight, profile = self._flight, self._limits.profile
-        spare_s = battery.spare_s(profile, battery.charge(flight, profile), on_mission=False)
+        profile = self._limits.profile
+        spare_s = battery.spare_s(self._flight, profile, on_mission=False)
         if not (profile.flies and self._finish == "hold"):
             return spare_s
         # The search plans no way home from a hover, and a leg may add its own length to that way.

@@ -3,6 +3,7 @@
 import re
 
 HELP = "Give a command, or say: stop, resume, return, land, status, rules, withdraw NUMBER, quit."
+STILL_ARMED = "The vehicle is still armed. It is now the pilot's to bring in."
 _SPELLINGS = {
     "stop": ("stop", "hold", "pause", "halt", "wait", "abort"),
     "resume": ("resume", "continue", "carry on"),
@@ -16,7 +17,8 @@ _SPELLINGS = {
     "no": ("no", "n"),
 }
 _MEANINGS = {spelling: word for word, spellings in _SPELLINGS.items() for spelling in spellings}
-_WITHDRAWAL = re.compile(r"withdraw(?: rule)? ?([0-9]{0,6}|all)")
+_WITHDRAWAL = re.compile(r"withdraw(?: rule)? ?([0-9]*|all)")
+_QUOTED_WITHDRAWAL = re.compile("withdraw “(.+)”", re.DOTALL)
 
 
 def control_word(line: str) -> str | None:
@@ -25,8 +27,8 @@ def control_word(line: str) -> str | None:
 
 
 def withdrawal(line: str) -> str | None:
-    """Return the number of the rule that a line withdraws, or "all", or "" if it does not say which."""
-    match = _WITHDRAWAL.fullmatch(" ".join(_words(line)))
+    """Return which rule a line withdraws: its number, its words, "all", or "" if it does not say."""
+    match = _QUOTED_WITHDRAWAL.fullmatch(line) or _WITHDRAWAL.fullmatch(" ".join(_words(line)))
     return match[1] if match else None
 
 

@@ -25,7 +25,9 @@ function figuresOf({ length_m, duration_s, height_m, laps }) {
 }
 
 function row(text, label, action) {
-  const remove = Object.assign(button("quiet", () => send(action), label), { ariaLabel: `${label}: ${text}` });
+  // The second click of a double click would land on the next row, which has moved up into this one's place.
+  const once = (event) => event.detail < 2 && send(action);
+  const remove = Object.assign(button("quiet", once, label), { ariaLabel: `${label}: ${text}` });
   return element("li", "", element("span", "", text), remove);
 }
 
