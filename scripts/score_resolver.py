@@ -1,4 +1,4 @@
-"""Score the resolver on a CSV of map,phrase,place, beside a resolver that uses cosine similarity alone.
+"""Score the resolver on a CSV of map,phrase,place, with each phrase both visited and avoided.
 
 `place` is a name, a `key=value` for a whole kind, or empty for a place that is not on the map.
 
@@ -14,22 +14,13 @@ from pathlib import Path
 import numpy as np
 
 from waysay.errors import NotFound, Refusal
-from waysay.landmarks import Map, Place, load_map
+from waysay.landmarks import Place, load_map
 from waysay.landmarks.resolver import Resolver
-from waysay.landmarks.resolver.encoder import load_encoder
 
 
 def is_meant(place: Place, label: str) -> bool:
     key, _, value = label.partition("=")
     return place.name == label or (bool(value) and place.tags.get(key) == value)
-
-
-def cosine_tops(city: Map, phrases: list[str], encoder_name: str | None) -> list[Place]:
-    """Return the place whose name and tags, as one text, lie nearest each phrase."""
-    encoder = load_encoder(encoder_name)
-    places = [place for place in city.places if place.name]
-    texts = [" ".join([place.name, *place.tags.values()]) for place in places]
-    return [places[row] for row in (encoder.embed(phrases) @ encoder.embed(texts).T).argmax(axis=1)]
 
 
 def judge(resolver: Resolver, phrase: str, label: str) -> tuple[dict[str, bool], str, float]:
@@ -48,7 +39,7 @@ def judge(resolver: Resolver, phrase: str, label: str) -> tuple[dict[str, bool],
     meant = [is_meant(place, label) for place in places]
     try:
         shunned = [is_meant(match.place, label) for match in resolver.resolve(phrase, avoided=True).matches]
-    except NotFound:
+    except Refusal:
         shunned = []
     checks = {
         "top place right": is_meant(resolver.rank(phrase, 1)[0].place, label),
@@ -64,9 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("phrases", type=Path)
     parser.add_argument("--maps", type=Path, required=True, help="a folder under which the maps lie")
-    parser.add_argument("--encoder")
     parser.add_argument("--misses", action="store_true", help="list each miss")
-    parser.add_argument("--peer", action="store_true", help="also score cosine similarity alone")
     options = parser.parse_args()
 
     by_map = defaultdict(list)
@@ -76,7 +65,7 @@ def main() -> None:
     passed, asked, times_s = Counter[str](), Counter[str](), []
     for name, rows in by_map.items():
         city = load_map(None if name == "sample" else next(options.maps.rglob(name)))
-        resolver = Resolver(city, options.encoder)
+        resolver = Resolver(city)
         resolver.fit(["warm up"])
         for phrase, label in rows:
             checks, answer, seconds = judge(resolver, phrase, label)
@@ -86,12 +75,6 @@ def main() -> None:
             if options.misses and not all(checks.values()):
                 marks = "".join("." if ok else "x" for ok in checks.values())
                 print(f"{marks:5} {name}: {phrase} = {label or 'absent'} -> {answer}")
-        if options.peer and (present := [row for row in rows if row[1]]):
-            tops = cosine_tops(city, [phrase for phrase, _ in present], options.encoder)
-            asked["top place right, cosine alone"] += len(present)
-            passed["top place right, cosine alone"] += sum(
-                map(is_meant, tops, (label for _, label in present))
-            )
     for check, count in asked.items():
         print(f"{check:32} {passed[check]:4}/{count:<4} {passed[check] / count:.1%}")
     median_ms, slow_ms = 1000 * np.percentile(times_s, [50, 95])

@@ -1,6 +1,10 @@
+import json
+
 import pytest
 
 from waysay.errors import NotFound
+from waysay.landmarks import load_map
+from waysay.landmarks.resolver import Resolver
 from waysay.landmarks.resolver.kinds import all_kinds
 
 PHARMACIES = ["Boots", "Taipan Pharmacy", "Walgreens"]
@@ -38,6 +42,14 @@ def test_a_kind_to_avoid_takes_in_what_people_also_call_so(names):
     assert names("bar") == ["Char Bar"]
     assert names("bars", avoided=True) == ["Char Bar", "Park"]
     assert names("pharmacies and banks", avoided=True) == sorted([*PHARMACIES, "Marks & Spencer"])
+
+
+def test_a_plural_to_avoid_is_not_just_the_place_that_has_it_for_a_name(tmp_path):
+    quaker = {"amenity": "school", "denomination": "quaker"}
+    landmarks = {"Quaker School": quaker, "Hillside": quaker, "Brookside": {"amenity": "school"}}
+    (tmp_path / "list.json").write_text(json.dumps(landmarks))
+    avoided = Resolver(load_map(tmp_path / "list.json")).resolve("the Quaker schools", avoided=True)
+    assert {match.place.name for match in avoided.matches} == {"Quaker School", "Hillside"}
 
 
 @pytest.mark.parametrize(

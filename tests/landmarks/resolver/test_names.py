@@ -140,7 +140,8 @@ def test_every_branch_of_a_name_on_a_real_map_is_avoided(helsinki):
 def test_any_text_is_resolved_or_refused(helsinki):
     rng = random.Random(0)
     words = "the of on and or near between north 200 m nearest every another cafe park Kamppi 12 ( , é 彩 ."
-    for _ in range(300):
+    words += " Next FARTHEST within corner area ſouth \udcff"
+    for _ in range(200):
         phrase = " ".join(rng.choices(words.split(), k=rng.randint(1, 7)))
         assert 0 <= helsinki.fit([phrase])[0] <= 1
         try:

@@ -42,7 +42,7 @@ def narrow(
     if word.removesuffix(" side") in BEARINGS_DEG:
         return _towards(subject, relation, anchor, every)
     if word == "at the corner of":
-        anchor = _crossing(anchor, anchors[1])
+        anchor = _crossing(anchor, anchors[1], every)
     reach_m, slack_m = (relation.length_m, math.inf) if relation.length_m else _REACH_M[word]
     subject, distances_m = _within(subject, anchor, reach_m)
     if not len(subject):
@@ -74,7 +74,7 @@ def spot(relation: Relation, anchors: Sequence[BaseGeometry], *, whole: bool) ->
             return shapely.convex_hull(shapely.union(anchor, anchors[1])).difference(shapely.union(*anchors))
         return shapely.shortest_line(anchor, anchors[1]).centroid
     if relation.word == "at the corner of":
-        return _crossing(anchor, anchors[1])
+        return _crossing(anchor, anchors[1], whole)
     heading = _heading(relation.word.removesuffix(" side"))
     centre = _centres(anchor)[0]
     ray = shapely.LineString([centre, centre + 1e5 * heading])
@@ -146,7 +146,9 @@ def _within(subject: Selection, anchor: BaseGeometry, reach_m: float) -> tuple[S
     return subject.keep(distances_m <= reach_m), distances_m[distances_m <= reach_m]
 
 
-def _crossing(first: BaseGeometry, second: BaseGeometry) -> BaseGeometry:
+def _crossing(first: BaseGeometry, second: BaseGeometry, every: bool) -> BaseGeometry:
+    if every and first.intersects(second):
+        return first.intersection(second)  # a crescent meets its street twice
     gap = shapely.shortest_line(first, second)
     return gap.centroid if gap.length < 20 else shapely.Point()
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from waysay.landmarks.resolver.words import stem
+from waysay.landmarks.resolver.words import fold, stems
 from waysay.quantities import read_length_m
 
 BEARINGS_DEG = {
@@ -36,6 +36,7 @@ _PART = re.compile(
     r" (?:of|to) (.+)",
     re.I,
 )
+_OPEN_GROUND = re.compile(r"(?:area|zone|region|(?:air)?space|spot|(?:mid)?point|position)s?|somewhere", re.I)
 _ASIDE = re.compile(
     r"(.+?)(?:, (?=an? )|,? (?=(?:which|that|with|serving|selling|known|also known|aka|formerly|built) )"
     r"| (?=\())(.+)"
@@ -89,6 +90,11 @@ def quantify(text: str) -> Quantified:
     return Quantified(text)
 
 
+def is_open_ground(text: str) -> bool:
+    """Whether a text is a word such as "area", which names no kind of place, only a part of the ground."""
+    return bool(_OPEN_GROUND.fullmatch(text))
+
+
 def purpose(text: str) -> str | None:
     """Return "coffee" for "somewhere to get coffee"."""
     found = _PURPOSE.fullmatch(text)
@@ -119,9 +125,10 @@ def relations(text: str) -> Iterator[Relation]:
         rf"(?P<subject>.+?) (?:that is |which is |that's )?{_EXTREME}(?: (?:to |from )?(?P<anchor>.+))?",
     ):
         if found := re.fullmatch(pattern, text, re.I):
-            nth = 2 if found["nth"] == "next" else int(stem((found["nth"] or "1").lower()))
+            (ordinal,) = stems(found["nth"] or "first")
+            nth = 2 if ordinal == "next" else max(int(ordinal), 1)
             word = "nearest" if found["nearest"] else "farthest"
-            yield Relation(word, found["subject"], _anchors(found["anchor"]), nth=max(nth, 1))
+            yield Relation(word, found["subject"], _anchors(found["anchor"]), nth=nth)
     if found := re.fullmatch(rf"{_DIRECTION}(?:ern)?[ -]?most (?P<subject>.+)", text, re.I):
         yield Relation(f"{_direction(found)}most", found["subject"])
     if found := re.fullmatch(r"(?:(.+?) )??(?:(?:half ?way|midway|in) )?between (.+)", text, re.I):
@@ -138,7 +145,7 @@ def relations(text: str) -> Iterator[Relation]:
         lead = r"(?:(?:that is|which is|that's|located|situated) )?"
         for subject, anchor in _cuts(text, rf"{lead}(?:{wording})"):
             if word == "at the corner of":
-                yield from (Relation(word, subject, pair) for pair in _cuts(anchor, "and|&|with"))
+                yield from (Relation(word, _subject(subject), pair) for pair in _cuts(anchor, "and|&|with"))
             else:
                 yield Relation(word, subject, _anchors(anchor))
 
@@ -160,17 +167,17 @@ def _compass(text: str) -> Iterator[Relation]:
 
 
 def _direction(found: re.Match[str]) -> str:
-    return re.sub("[ -]", "", found["direction"].lower())
+    return "".join(fold(found["direction"]))
 
 
 def _subject(text: str | None) -> str:
     text = (text or "").strip()
-    return "" if text.lower() in ("point", "spot", "area", "somewhere", "position", "midpoint") else text
+    return "" if is_open_ground(text) else text
 
 
 def _anchors(text: str | None) -> tuple[str, ...]:
-    is_vehicle = not text or text.lower() in ("here", "me", "us", "you", "the start", "start", "the drone")
-    return () if is_vehicle or not text else (text,)
+    vehicle = ("here", "me", "us", "you", "the start", "start", "the drone")
+    return (text,) if text and text.lower() not in vehicle else ()
 
 
 def _cuts(text: str, wording: str) -> Iterator[tuple[str, str]]:

@@ -121,13 +121,13 @@ def _is_barred(readings: Readings, index: Index, row: int) -> bool:
     others = [each for each in readings.named if each.whole and index.family(each.row) not in ("way", "area")]
     if any(each.name.said.max() > 0.95 and left[each.name.said > 0].all() for each in others):
         return True
-    heads = [mention for mention in longest(phrase.mentions) if mention.end == len(phrase)]
-    if heads and phrase.words[-1] == plural(phrase.stems[-1]) and not (name and name.is_whole):
+    if phrase.ends_in_kinds and not (name and name.is_whole):
         return True  # "The sandy beaches" are not one place.
     if not name:
         # The "Hilton hotel" is not the only hotel on the map, though the "old hotel" is.
         return any(word in phrase.capitalised or word not in _ordinary() for word in phrase.words_at(left))
     # Thayer Avenue is not Thayer Street, and the Elmwood Park Hotel is not the park.
+    heads = [mention for mention in longest(phrase.mentions) if mention.end == len(phrase)]
     is_other_kind = index.has_kind(row) and any(left[head.start : head.end].all() for head in heads)
     return is_other_kind or index.family(row) == "way"
 

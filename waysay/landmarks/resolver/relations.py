@@ -19,6 +19,7 @@ from waysay.landmarks.resolver.grammar import (
     Relation,
     alternatives,
     aside,
+    is_open_ground,
     purpose,
     relations,
     whole_of,
@@ -67,7 +68,7 @@ class Lookup:
             return plain
         text = without_article(text)
         if (whole := whole_of(text)) and (found := self.select(whole)):
-            return replace(found, remark="(any part of it)")
+            return replace(found, remark=f"(any part of it) {found.remark}")
         refusal = None
         # With no coordinates, tags are all that can place a thing.
         if self.depth < _DEEPEST and (self.city.has_coordinates or not plain):
@@ -106,10 +107,14 @@ class Lookup:
         )
         found = self.finder.find(text if is_name else bare, generous=self.generous)  # as "My Thai" is
         taught = self.taught.find_name(bare, generous=self.generous) if self.taught else None
-        if taught and found:
-            to_beat = min(found.scores[0], _NAME_AS_SAID) if found.is_named else _NAME_AS_SAID
-            return taught if taught.scores[0] >= to_beat else found
-        return taught or found
+        if not (taught and found):
+            return taught or found
+        to_beat = min(found.scores[0], _NAME_AS_SAID) if found.is_named else _NAME_AS_SAID
+        best, other = (taught, found) if taught.scores[0] >= to_beat else (found, taught)
+        if self.generous and not found.is_loose:
+            # Teaching a "school" must not take the map's schools out of "avoid the schools".
+            return replace(best.joined(other), noun=found.noun, is_named=found.is_named)
+        return best
 
     def _is_all_name(self, text: str, plain: Selection) -> bool:
         """Whether any "on" or "by" in a text belongs to the name, as in "Players by the Sea"."""
@@ -124,6 +129,8 @@ class Lookup:
         return False
 
     def _relate(self, relation: Relation, text: str, by_tags: Selection | None) -> Selection | None:
+        if is_open_ground(relation.subject):
+            raise NotFound(f'"{text}" has no clear edge. Name the place itself, and any distance to keep.')
         inner = replace(self, depth=self.depth + 1)
         subject = inner.select(relation.subject) if relation.subject else None
         if relation.subject and not subject:
@@ -206,6 +213,8 @@ class Lookup:
         return shapely.Point(self.city.projection.to_xy(self.origin))
 
     def _spot(self, shape: BaseGeometry, text: str, score: float) -> Selection:
+        if shape.is_empty:
+            raise NotFound(f'There is no such spot as "{text}".')
         shape = shape.intersection(self.city.area)
         if shape.is_empty:
             raise NotFound(f'"{text}" is not within this map.')
@@ -221,7 +230,7 @@ class Lookup:
             return None
         if not all(fold(item) and self.finder.read(item).phrase.kind for item in items):
             return None
-        found = [each for item in items if (each := self.finder.find(item, generous=self.generous))]
+        found = [each for item in items if (each := self.plain(item))]
         return replace(functools.reduce(Selection.joined, found), noun="") if found else None
 
     def _unrated(self, text: str) -> Selection | None:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from waysay._text import well_formed
 from waysay.errors import NotFound, Refusal
 from waysay.landmarks.map import Map
 from waysay.landmarks.place import Place, Places
@@ -157,5 +158,5 @@ class Resolver:
 
 def _tidy(phrase: str) -> str:
     """Return a phrase on one line, or "" if it has no words or too many."""
-    text = " ".join(phrase.split()).strip(' ,;:!?"')
+    text = " ".join(well_formed(phrase).split()).strip(' ,;:!?"')
     return text if len(text) <= _LONGEST_PHRASE and 0 < len(fold(text)) <= _MOST_WORDS else ""

@@ -67,7 +67,11 @@ class Selection:
         return replace(self, rows=self.rows[which], scores=self.scores[which])
 
     def joined(self, other: "Selection") -> Self:
-        """Add the places of another selection from the same table."""
+        """Add the places of another selection."""
+        if other.table is not self.table:
+            scores = dict(zip(self.places + other.places, [*self.scores, *other.scores], strict=True))
+            rows = np.arange(len(scores))
+            return replace(self, table=Places.of(scores), rows=rows, scores=np.array([*scores.values()]))
         other = other.keep(~np.isin(other.rows, self.rows))
         return replace(
             self, rows=np.append(self.rows, other.rows), scores=np.append(self.scores, other.scores)

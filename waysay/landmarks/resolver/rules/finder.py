@@ -93,7 +93,9 @@ class Finder:
         if not named:
             return self._all_described(readings, described) if len(described.rows) else None
         chosen = self._best_named(named, generous, readings.phrase.text)
-        if generous and readings.phrase.kind and len(described.rows):
+        # A place called Quaker School is only one of "the Quaker schools".
+        is_general = readings.phrase.kind or (readings.phrase.ends_in_kinds and not named[0].exact)
+        if generous and is_general and len(described.rows):
             return replace(chosen.joined(self._all_described(readings, described)), is_named=False)
         return chosen
 

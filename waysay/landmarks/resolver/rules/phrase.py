@@ -12,7 +12,7 @@ import numpy as np
 from waysay.landmarks.resolver.index import COMMON_WEIGHT, LINKING_WEIGHT, VAGUE_WEIGHT, Index
 from waysay.landmarks.resolver.kinds import Mention, all_kinds, longest
 from waysay.landmarks.resolver.rules.spelling import Link, kind_word
-from waysay.landmarks.resolver.words import ARTICLES, fold, split, stem
+from waysay.landmarks.resolver.words import ARTICLES, fold, plural, split, stem
 
 _MISSPELT = 0.92
 _SOLD_IN_SHOPS = {"food", "cuisine", "shop", "money", "health", "broad"}
@@ -73,6 +73,12 @@ class Phrase:
                 if {"shop", "store"}.isdisjoint(rest) or mention.kinds[0].family in _SOLD_IN_SHOPS:
                     return mention
         return None
+
+    @property
+    def ends_in_kinds(self) -> bool:
+        """Whether the last word is a kind in the plural."""
+        ends_in_kind = any(mention.end == len(self) for mention in self.mentions)
+        return ends_in_kind and self.words[-1] == plural(self.stems[-1])
 
     def share(self, given: np.ndarray) -> np.ndarray:
         """Turn how well each place gives each word into how much of the phrase it accounts for."""

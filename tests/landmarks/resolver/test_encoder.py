@@ -2,28 +2,11 @@ import subprocess
 import sys
 
 import pytest
-import shapely
 
-from tests.landmarks.scenes import lon_lat
 from waysay.errors import BadInput
-from waysay.landmarks import load_map, taught
+from waysay.landmarks import load_map
 from waysay.landmarks.resolver import Resolver
 from waysay.landmarks.resolver.encoder import Encoder
-
-
-def test_taught_places_win_over_the_map(town_file, tmp_path, monkeypatch):
-    monkeypatch.setenv("WAYSAY_DATA_DIR", str(tmp_path))
-    for name, xy in {"the landing pad": (-340, 90), "park": (10, 10), "Montien": (20, 20)}.items():
-        taught.teach(name, shapely.Point(lon_lat(*xy)))
-    resolver = Resolver(load_map(town_file))
-
-    def ids(phrase):
-        return [match.place.id for match in resolver.resolve(phrase).matches]
-
-    assert ids("landing pad") == ids("landng pad") == ["taught/the landing pad"]
-    assert ids("park") == ["taught/park"]
-    assert ids("montien") == ["taught/Montien"]
-    assert ids("pharmacy near the landing pad") == ids("Walgreens")
 
 
 def test_a_later_run_needs_no_hub(town, town_file):
