@@ -102,8 +102,8 @@ def test_a_model_and_its_checkpoint_are_never_half_written(tmp_path):
     from transformers import BertConfig, BertModel
 
     from waysay.nl2ltl.model import Model
-    from waysay.trainer import training, weights
-    from waysay.trainer.network import CopyModel
+    from waysay.trainer.model import training, weights
+    from waysay.trainer.model.network import CopyModel
 
     config = BertConfig(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64)
     model, tokenizer = CopyModel(BertModel(config)), Model().tokenizer

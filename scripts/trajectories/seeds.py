@@ -10,7 +10,7 @@ from pathlib import Path
 from waysay.landmarks import load_map
 from waysay.nl2ltl import Parser
 from waysay.trainer.generator.phrases import Phrases
-from waysay.trainer.training import Recipe
+from waysay.trainer.model.training import Recipe
 from waysay.trainer.trajectories import learning, scoring
 from waysay.trainer.trajectories.candidates import search
 from waysay.trainer.trajectories.dataset import read_cities

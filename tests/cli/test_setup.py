@@ -157,7 +157,7 @@ def test_a_download_that_a_full_disk_cut_short_is_finished_later(hub):
 
 def test_loaders_that_are_given_a_name_use_no_network(monkeypatch):
     pytest.importorskip("sentence_transformers")
-    from waysay.trainer import weights
+    from waysay.trainer.model import weights
 
     model_folder(setup.BARE_ENCODER)
     attempts = cut_the_network(monkeypatch)

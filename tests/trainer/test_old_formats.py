@@ -32,8 +32,8 @@ def test_an_old_model_translates_and_can_be_trained_further(old_model, tmp_path)
     safetensors = pytest.importorskip("safetensors.torch")
     from safetensors import safe_open
 
-    from waysay.trainer import training
     from waysay.trainer.generator.phrases import Phrases
+    from waysay.trainer.model import training
 
     def train(steps):
         recipe = training.Recipe(str(old_model), steps, 0, 1.0, 1e-6)

@@ -17,10 +17,10 @@ from waysay.nl2ltl.tokens import Words
 torch = pytest.importorskip("torch")
 safetensors = pytest.importorskip("safetensors.torch")
 
-from waysay.trainer import training, weights  # noqa: E402
 from waysay.trainer.corpora import Case  # noqa: E402
 from waysay.trainer.corpora.alignment import align  # noqa: E402
 from waysay.trainer.generator.phrases import Phrases  # noqa: E402
+from waysay.trainer.model import training, weights  # noqa: E402
 
 
 def test_a_users_pairs_teach_the_shipped_model_a_new_word(run, tmp_path):

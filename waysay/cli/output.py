@@ -1,10 +1,9 @@
 """Talking to the terminal. Results go to stdout; progress, questions and warnings go to stderr."""
 
 import json
-import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -73,18 +72,6 @@ def progress() -> "Progress":
     label = TextColumn("{task.description}", markup=False)
     time = TimeRemainingColumn(elapsed_when_finished=True)
     return Progress(label, BarColumn(), MofNCompleteColumn(), time, console=Console(stderr=True))
-
-
-def losses(bar: "Progress", steps: int) -> Callable[[int, float, float], None]:
-    """Return a function that shows each training step and its two losses."""
-    # Under torchrun, only the first process reports.
-    task = bar.add_task("Loading the model", total=steps, visible=os.environ.get("RANK", "0") == "0")
-
-    def show(step: int, tagging: float, translating: float) -> None:
-        saving = ", saving the model" if step == steps else ""
-        bar.update(task, completed=step, description=f"Loss {tagging:5.2f} + {translating:5.2f}{saving}")
-
-    return show
 
 
 def ask(question: Ambiguous) -> int | None:

@@ -14,8 +14,12 @@ from waysay.errors import BadInput
 
 #: What the shipped parser was trained from, and the docs' choice for `train --from`.
 BARE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-#: A module that each extra installs, and no other extra does.
-_SIGNS = {"speech": "silero_vad", "vision": "cv2", "train": "accelerate"}
+#: Modules that together show an extra to be installed.
+_SIGNS = {
+    "speech": ["silero_vad"],
+    "vision": ["cv2", "transformers"],
+    "train": ["accelerate", "transformers"],
+}
 
 
 class _Need(NamedTuple):
@@ -34,7 +38,7 @@ def setup(
     """Download the models for what is installed. After this only `map get` uses the network."""
     failed = False
     for need in _needs(speech_model, detector, encoder):
-        if need.extra and not (find_spec(_SIGNS[need.extra]) and find_spec("transformers")):
+        if need.extra and not all(map(find_spec, _SIGNS[need.extra])):
             output.say(f"{need.job}: not installed. Run {how_to_install(need.extra)}, and then this again.")
             failed |= need.asked_for
             continue

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from waysay.trainer.generator.composer import Draft
     from waysay.trainer.generator.phrases import Phrases
-    from waysay.trainer.training import Recipe, Report
+    from waysay.trainer.model.training import Recipe, Report
     from waysay.trainer.trajectories.dataset import City
 
 _MOST_REASONS = 5
@@ -115,7 +115,7 @@ def _import_training() -> Any:
     gc.disable()
     try:
         with output.working("Loading torch"):
-            return require("waysay.trainer.training", "train")
+            return require("waysay.trainer.model.training", "train")
     finally:
         gc.freeze()
         gc.enable()

@@ -22,7 +22,7 @@ from waysay.trainer.trajectories.dataset import Trajectory, read_batch
 
 torch = pytest.importorskip("torch")
 
-from waysay.trainer import training, weights  # noqa: E402
+from waysay.trainer.model import training, weights  # noqa: E402
 from waysay.trainer.trajectories.lessons import Lessons, as_written, choice_of  # noqa: E402
 
 PAGE = Path(__file__).parents[3] / "docs" / "trajectories.md"

@@ -12,9 +12,9 @@ from tokenizers import Tokenizer
 
 from waysay._files import write_files
 from waysay.logic import Formula, prop
-from waysay.trainer import training
 from waysay.trainer.generator.phrases import Phrases
-from waysay.trainer.network import CopyModel
+from waysay.trainer.model import training
+from waysay.trainer.model.network import CopyModel
 from waysay.trainer.trajectories.candidates import Puzzle, blank, formula_of
 from waysay.trainer.trajectories.lessons import MISMATCH, Lessons, as_written, choice_of
 

@@ -19,7 +19,7 @@ from waysay.trainer.generator.batches import (
 from waysay.trainer.generator.composer import Draft
 from waysay.trainer.generator.phrases import Phrases
 from waysay.trainer.generator.rendering import Example, render
-from waysay.trainer.training import Recipe, Rows
+from waysay.trainer.model.training import Recipe, Rows
 from waysay.trainer.trajectories.candidates import MOST_PLACES, Puzzle, blank
 
 #: Token ids, their marks, each candidate's symbols, and its weight. The last candidate is "none of these".

@@ -17,11 +17,11 @@ from torch.nn.utils.rnn import pad_sequence
 
 from waysay._files import make_folder, replacing
 from waysay.errors import BadInput
-from waysay.trainer import weights
 from waysay.trainer.generator.batches import Batches
 from waysay.trainer.generator.composer import Draft
 from waysay.trainer.generator.phrases import Phrases
-from waysay.trainer.network import CopyModel
+from waysay.trainer.model import weights
+from waysay.trainer.model.network import CopyModel
 
 CHECKPOINT = "checkpoint.safetensors"
 CHECKPOINT_VERSION = 2

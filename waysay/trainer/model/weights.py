@@ -23,7 +23,7 @@ from waysay._pretrained import model_folder
 from waysay.errors import BadInput
 from waysay.nl2ltl.model import FORMAT_VERSION, GRAPHS, read_description
 from waysay.nl2ltl.tokens import MAX_SLOTS
-from waysay.trainer.network import WIDTH, CopyModel
+from waysay.trainer.model.network import WIDTH, CopyModel
 
 # The suffix that the quantiser gives to the matrices which it transposes itself.
 _TRANSPOSED = "_Transposed"
