@@ -78,7 +78,7 @@ class Ranker:
         shares, is_barred = finder.shares(text), functools.partial(_is_barred, readings, finder.index)
         if loose and is_barred(loose.rows[0]):
             loose = None
-        # Most absent names end here, before the encoder is opened.
+        # Embedding is the slow step, and is wasted if no candidate could be taken.
         if all(map(is_barred, _candidates(finder, shares, by_meaning=finder.encoder.is_default))):
             return loose
         likely = self.chances(text, by_meaning=True)
