@@ -31,11 +31,11 @@ from waysay.logic import spot
 from waysay.logic.rewriting import is_patrol
 from waysay.planner import plan_route
 from waysay.profile import load_profile
-from waysay.vehicle.autopilots import ARDUCOPTER, AUTOPILOTS, PX4_COPTER, Mode
-from waysay.vehicle.flight import Phase
-from waysay.vehicle.link import Patience
+from waysay.vehicle.flying.flight import Phase
+from waysay.vehicle.mavlink.autopilots import ARDUCOPTER, AUTOPILOTS, PX4_COPTER, Mode
+from waysay.vehicle.mavlink.link import Patience
+from waysay.vehicle.mavlink.transfer import Store, upload
 from waysay.vehicle.sim import Radio
-from waysay.vehicle.transfer import Store, upload
 
 _WITHIN_M = 150
 _PATROL_ENDURANCE_S = 400

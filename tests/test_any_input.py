@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from waysay.errors import BadInput
 from waysay.logic import eventually, parse, parse_prefix, prop
 from waysay.logic.patterns import recognise
-from waysay.planner.heights import parse_length, tagged_m
+from waysay.planner.world.heights import parse_length, tagged_m
 from waysay.quantities import read_quantity
 from waysay.trainer.corpora import name_key, read_corpus
 from waysay.trainer.scoring.answers import Answer, named

@@ -22,7 +22,7 @@ from waysay.landmarks import load_map, taught
 from waysay.landmarks.download import elevation, osm, site
 from waysay.mission import Session
 from waysay.trainer.collect.tasks import make_batch, write_tasks
-from waysay.vehicle.log import FlightLog
+from waysay.vehicle.flying.log import FlightLog
 
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # rasterio's use of affine
 SHED = shapely.Point(LON, LAT)

@@ -54,6 +54,15 @@ class Ambiguous(Refusal):
 
     status = "ambiguous"
 
+    @property
+    def question(self) -> str:
+        return f"Which do you mean by “{self.phrase}”?" if self.phrase else "Which do you mean?"
+
+    @property
+    def answers(self) -> list[str]:
+        """Each candidate, in words."""
+        return [one.get("readback") or one.get("description") or one["name"] for one in self.candidates]
+
     def settle(self, ask: "Ask | None") -> int:
         """Return the index of the candidate that the user picks. With no answer, this refusal is raised."""
         if ask is None or (choice := ask(self)) is None:

@@ -15,8 +15,8 @@ from waysay.logic import spot
 from waysay.logic.progression import safety_part
 from waysay.logic.rewriting import as_planned, destinations, followed
 from waysay.planner import Route, Task
-from waysay.planner.access import may_use
-from waysay.planner.obstacles import obstacles_of
+from waysay.planner.world.access import may_use
+from waysay.planner.world.obstacles import obstacles_of
 from waysay.profile import Profile
 
 STEP_M = 0.5

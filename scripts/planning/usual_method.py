@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from scripts.planning.brute_force import SpotAutomaton
-from waysay.planner.network import network_of
 from waysay.planner.problem import Problem
+from waysay.planner.world.network import network_of
 
 
 def shortest_m(problem: Problem) -> float:

@@ -13,8 +13,8 @@ from shapely.geometry.base import BaseGeometry
 from waysay.landmarks import Map, Place, Position, load_map
 from waysay.logic import TRUE
 from waysay.planner import Task, Zones, default_start
-from waysay.planner.limits import inside_of
-from waysay.planner.obstacles import Kind, obstacles_of
+from waysay.planner.world.limits import inside_of
+from waysay.planner.world.obstacles import Kind, obstacles_of
 from waysay.profile import Profile
 from waysay.search import Detection, Move, Search, Target
 from waysay.search.simulation import SimulatedDetector, simulate

@@ -14,15 +14,15 @@ from waysay.mission import Session
 from waysay.mission.grounding import only_avoided
 from waysay.mission.interpreter import SessionInterpreter
 from waysay.trainer.corpora import Case
-from waysay.vehicle.autopilots import AUTOPILOTS
-from waysay.vehicle.control import Vehicle
-from waysay.vehicle.conversation import Conversation
-from waysay.vehicle.dispatch import Dispatcher
-from waysay.vehicle.flight import Flight
-from waysay.vehicle.items import Firmware
-from waysay.vehicle.link import Link
-from waysay.vehicle.log import FlightLog
-from waysay.vehicle.prompt import Prompt
+from waysay.vehicle.flying.dispatch import Dispatcher
+from waysay.vehicle.flying.flight import Flight
+from waysay.vehicle.flying.log import FlightLog
+from waysay.vehicle.mavlink.autopilots import AUTOPILOTS
+from waysay.vehicle.mavlink.control import Vehicle
+from waysay.vehicle.mavlink.link import Link
+from waysay.vehicle.missions.items import Firmware
+from waysay.vehicle.prompting.conversation import Conversation
+from waysay.vehicle.prompting.prompt import Prompt
 from waysay.vehicle.sim import Simulator
 
 _HEIGHT_TOLERANCE_M = 2

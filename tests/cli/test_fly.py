@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.vehicle.rig import PAD, at, town
-from waysay.vehicle.autopilots import ARDUCOPTER, PX4_ROVER, Mode
+from waysay.vehicle.mavlink.autopilots import ARDUCOPTER, PX4_ROVER, Mode
 from waysay.vehicle.sim import Simulator
 
 FORMULA = 'F "bank" & G !"park"'
@@ -31,17 +31,25 @@ def test_a_spoken_command_is_flown_on_the_built_in_vehicle_after_a_yes(run, site
 
 
 def test_piped_lines_are_carried_out_in_turn_on_the_kind_of_vehicle_that_answers(run, site):
-    lines = "never enter the park\ngo to the school\ngo to Atlantis\nrules\n"
+    lines = "never enter the park\ngo to Atlantis\ngo to the school\nrules\n"
     with Simulator(PX4_ROVER, PAD) as sim:
         done = run(
             "fly", *site, "--connect", sim.url, "--yes", "--json", "--rule", "avoid the bank", stdin=lines
         )
-    flown, refused = map(json.loads, done.stdout.splitlines())
+    refused, flown = map(json.loads, done.stdout.splitlines())
     assert flown["completed"] and 'G !"bank" & G !"park"' in flown["route"]["checked_ltl"]
     assert (refused["status"], done.returncode) == ("not_found", 1)
     assert "1. Never enter" in done.stderr
     briefing = done.stderr.partition("Go to ")[2].partition("read back")[0]
     assert "Standing rule 1: Never enter" in briefing
+
+
+@pytest.mark.parametrize("rule", ["never enter Atlantis", "never enter the park after sunset"])
+def test_a_script_goes_nowhere_once_a_rule_of_its_has_been_refused(run, site, rule):
+    with Simulator(PX4_ROVER, PAD) as sim:
+        done = run("fly", *site, "--connect", sim.url, "--yes", stdin=f"{rule}\ngo to the bank\n")
+        assert (done.returncode, sim.craft.armed, done.stdout) == (1, False, "")
+    assert f"“{rule}” may have been a rule" in done.stderr
 
 
 def test_a_real_drone_needs_terrain_or_flat_ground(run, site):
@@ -51,7 +59,8 @@ def test_a_real_drone_needs_terrain_or_flat_ground(run, site):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_ctrl_c_holds_the_vehicle(site):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_ctrl_c_or_a_kill_holds_the_vehicle(site, name):
     with Simulator(ARDUCOPTER, PAD, speedup=10) as sim:
         options = ("--ltl", FORMULA, *site, "--connect", sim.url, "--yes", "--flat-ground")
         command = [sys.executable, "-m", "waysay", "fly", *options]
@@ -61,7 +70,7 @@ def test_ctrl_c_holds_the_vehicle(site):
             while sim.craft.body.position[2] < 3:
                 assert process.poll() is None, process.stderr.read()
                 time.sleep(0.01)
-            process.send_signal(signal.SIGINT)
+            process.send_signal(getattr(signal, name))
             _, said = process.communicate(timeout=60)
         assert (process.returncode, sim.craft.mode, sim.craft.airborne) == (130, Mode.HOLD, True)
     assert "Holding." in said and "Traceback" not in said

@@ -20,10 +20,10 @@ from waysay.console.server import listen, serving
 from waysay.landmarks import Position, load_map
 from waysay.mission import Session
 from waysay.profile import load_profile
-from waysay.vehicle.autopilots import AUTOPILOTS
-from waysay.vehicle.control import Vehicle
-from waysay.vehicle.items import Firmware
-from waysay.vehicle.link import Link
+from waysay.vehicle.mavlink.autopilots import AUTOPILOTS
+from waysay.vehicle.mavlink.control import Vehicle
+from waysay.vehicle.mavlink.link import Link
+from waysay.vehicle.missions.items import Firmware
 from waysay.vehicle.sim import Simulator
 
 PAD = Position(*lon_lat(-200, 0)[::-1])

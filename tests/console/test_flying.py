@@ -10,7 +10,7 @@ import shapely
 
 from tests.console.rig import PAD, console, console_process, tab
 from waysay.errors import Impossible
-from waysay.vehicle.link import Patience
+from waysay.vehicle.mavlink.link import Patience
 
 PARK = shapely.box(-40, -40, 40, 40)
 

@@ -11,7 +11,7 @@ from scripts.planning.scenes import Scene, by_name, position
 from waysay.errors import Impossible
 from waysay.planner import NO_ZONES, default_start, open_ground_near
 from waysay.planner.check import faults
-from waysay.planner.heights import height_of, parse_length
+from waysay.planner.world.heights import height_of, parse_length
 from waysay.profile import Profile, load_profile
 
 

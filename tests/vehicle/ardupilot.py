@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from waysay.errors import VehicleFault
-from waysay.vehicle.link import Link, Patience
+from waysay.vehicle.mavlink.link import Link, Patience
 
 #: What a new board needs before it will arm: a frame, a battery monitor and calibrated accelerometers.
 _SETUP = {"BATT_MONITOR": 4, "BATT_CAPACITY": 30_000} | {

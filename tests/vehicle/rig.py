@@ -16,14 +16,14 @@ from waysay.logic.lasso import holds
 from waysay.logic.progression import safety_part
 from waysay.logic.rewriting import has_destination
 from waysay.profile import load_profile
-from waysay.vehicle.control import Vehicle
-from waysay.vehicle.conversation import Conversation
-from waysay.vehicle.dispatch import Dispatcher
-from waysay.vehicle.flight import Flight
-from waysay.vehicle.link import Link, Patience
-from waysay.vehicle.log import FlightLog
-from waysay.vehicle.orders import Order
-from waysay.vehicle.prompt import Prompt
+from waysay.vehicle.flying.dispatch import Dispatcher
+from waysay.vehicle.flying.flight import Flight
+from waysay.vehicle.flying.log import FlightLog
+from waysay.vehicle.flying.orders import Order
+from waysay.vehicle.mavlink.control import Vehicle
+from waysay.vehicle.mavlink.link import Link, Patience
+from waysay.vehicle.prompting.conversation import Conversation
+from waysay.vehicle.prompting.prompt import Prompt
 from waysay.vehicle.sim import Simulator
 
 QUICK = Patience(retry_s=0.02, answer_s=2, silence_s=1.5, contact_s=3, fix_s=0.3)

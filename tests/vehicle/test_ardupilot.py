@@ -9,8 +9,8 @@ from tests.vehicle.ardupilot import ardupilot
 from tests.vehicle.rig import PAD, Rig
 from tests.vehicle.test_flight import ERRAND, TO_THE_BANK, park
 from waysay.profile import load_profile
-from waysay.vehicle.autopilots import Mode
-from waysay.vehicle.flight import Phase
+from waysay.vehicle.flying.flight import Phase
+from waysay.vehicle.mavlink.autopilots import Mode
 
 pytestmark = pytest.mark.parametrize("vehicle", ["drone", "ground"])
 LONG_S = 300

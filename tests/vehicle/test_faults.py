@@ -11,13 +11,13 @@ from tests.vehicle.rig import QUICK, at, simulated
 from tests.vehicle.test_flight import COPTERS, TO_THE_BANK, park
 from tests.vehicle.test_transfer import heartbeat, packets, repeating, waypoints
 from waysay.errors import Impossible, VehicleFault
-from waysay.vehicle.autopilots import ARDUCOPTER, ARDUROVER, PX4_COPTER, Mode
-from waysay.vehicle.fence import shapes_of
-from waysay.vehicle.flight import Phase
-from waysay.vehicle.items import Command, Frame, Item
-from waysay.vehicle.orders import Declined
-from waysay.vehicle.ports import open_port
-from waysay.vehicle.transfer import Store
+from waysay.vehicle.flying.flight import Phase
+from waysay.vehicle.flying.orders import Declined
+from waysay.vehicle.mavlink.autopilots import ARDUCOPTER, ARDUROVER, PX4_COPTER, Mode
+from waysay.vehicle.mavlink.ports import open_port
+from waysay.vehicle.mavlink.transfer import Store
+from waysay.vehicle.missions.fence import shapes_of
+from waysay.vehicle.missions.items import Command, Frame, Item
 
 HASTY = replace(QUICK, answer_s=0.5, silence_s=0.45, contact_s=0.6)
 

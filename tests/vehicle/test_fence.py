@@ -6,8 +6,8 @@ import shapely
 
 from tests.vehicle.test_files import planned
 from waysay.planner import Regions
-from waysay.vehicle.fence import exclusion_fence, points_used, read_fence
-from waysay.vehicle.items import Command, Frame, Item
+from waysay.vehicle.missions.fence import exclusion_fence, points_used, read_fence
+from waysay.vehicle.missions.items import Command, Frame, Item
 
 
 def blob(rng):

@@ -14,14 +14,14 @@ from tests.vehicle.test_transfer import heartbeat, packets, repeating
 from waysay.errors import BadInput
 from waysay.logic import parse
 from waysay.planner import plan_route
-from waysay.vehicle import files
-from waysay.vehicle.fence import exclusion_fence
-from waysay.vehicle.items import Command, Frame
-from waysay.vehicle.itinerary import mission_items
-from waysay.vehicle.link import Link
-from waysay.vehicle.ports import UdpPort, open_port
-from waysay.vehicle.telemetry import Telemetry
-from waysay.vehicle.transfer import Store, download, item_fields, item_from, upload
+from waysay.vehicle.mavlink.link import Link
+from waysay.vehicle.mavlink.ports import UdpPort, open_port
+from waysay.vehicle.mavlink.telemetry import Telemetry
+from waysay.vehicle.mavlink.transfer import Store, download, item_fields, item_from, upload
+from waysay.vehicle.missions import files
+from waysay.vehicle.missions.fence import exclusion_fence
+from waysay.vehicle.missions.items import Command, Frame
+from waysay.vehicle.missions.itinerary import mission_items
 
 PATROL = 'F "school" & G F "bank" & G F "cafe" & G !"park"'
 

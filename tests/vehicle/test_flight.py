@@ -10,11 +10,11 @@ from tests.landmarks.scenes import square
 from tests.landmarks.test_terrain import hill_m, write_hill
 from tests.vehicle.rig import DRONE, PAD, QUICK, simulated, town, trace_of
 from waysay.landmarks import load_map
-from waysay.vehicle.autopilots import ARDUCOPTER, ARDUROVER, AUTOPILOTS, PX4_COPTER, Mode
-from waysay.vehicle.flight import Phase
-from waysay.vehicle.items import Command
+from waysay.vehicle.flying.flight import Phase
+from waysay.vehicle.mavlink.autopilots import ARDUCOPTER, ARDUROVER, AUTOPILOTS, PX4_COPTER, Mode
+from waysay.vehicle.mavlink.transfer import Store
+from waysay.vehicle.missions.items import Command
 from waysay.vehicle.sim import Radio
-from waysay.vehicle.transfer import Store
 
 EVERY = pytest.mark.parametrize("autopilot", AUTOPILOTS.values(), ids=lambda one: one.name)
 COPTERS = pytest.mark.parametrize("autopilot", [ARDUCOPTER, PX4_COPTER], ids=lambda one: one.name)
@@ -80,6 +80,14 @@ def test_a_drone_holds_its_height_over_a_hill_on_a_second_command_too(town_file,
     assert [height_m for *_, height_m in rig.outcomes[1].track] == pytest.approx(
         [20] * len(rig.outcomes[1].track), abs=2.5
     )
+
+
+def test_a_route_over_a_hill_may_not_climb_through_the_fences_ceiling(town_file, tmp_path):
+    city = load_map(town_file, terrain=write_hill(tmp_path / "hill.tif"))
+    with simulated(ARDUCOPTER, city, height_m=20) as (sim, rig):
+        sim.craft.parameters |= {"FENCE_ENABLE": 1, "FENCE_ALT_MAX": 32}
+        outcome = rig.fly('F "bank" & F "cafe"')
+        assert "above home, and the vehicle's fence is at 32 m" in str(outcome.error) and not sim.craft.armed
 
 
 def test_a_mission_is_flown_through_a_bad_radio(city):

@@ -6,10 +6,10 @@ import pytest
 from tests.vehicle.rig import DRONE, ROVER
 from tests.vehicle.test_files import planned
 from waysay.logic import parse
-from waysay.vehicle.monitor import Monitor, excused
-from waysay.vehicle.stopping import stopping_distance_m
-from waysay.vehicle.surroundings import Surroundings
-from waysay.vehicle.telemetry import Fix
+from waysay.vehicle.flying.monitor import Monitor, excused
+from waysay.vehicle.flying.surroundings import Surroundings
+from waysay.vehicle.mavlink.telemetry import Fix
+from waysay.vehicle.missions.stopping import stopping_distance_m
 
 
 def watching(city, route):

@@ -13,8 +13,8 @@ from tests.vehicle.test_flight import park
 from waysay.landmarks import load_map
 from waysay.mission.seeing import Seeing
 from waysay.search.vision.frames import Folder
-from waysay.vehicle.autopilots import ARDUCOPTER, ARDUROVER, PX4_COPTER, Mode
-from waysay.vehicle.flight import Phase
+from waysay.vehicle.flying.flight import Phase
+from waysay.vehicle.mavlink.autopilots import ARDUCOPTER, ARDUROVER, PX4_COPTER, Mode
 
 HIGH = replace(DRONE, height_m=40)
 CAR = at(-95, 55)

@@ -6,15 +6,11 @@ import pytest
 import shapely
 
 from tests.vehicle.rig import DRONE, PAD
-from tests.vehicle.test_files import planned
 from tests.vehicle.test_transfer import QUICK, connected
-from waysay.errors import Impossible
 from waysay.planner import Zones
-from waysay.vehicle.autopilots import ARDUCOPTER, PX4_COPTER
-from waysay.vehicle.limits import under_settings, within_fence
-from waysay.vehicle.loading import Loader
-from waysay.vehicle.log import FlightLog
-from waysay.vehicle.settings import Settings
+from waysay.vehicle.flying.limits import under_settings, within_fence
+from waysay.vehicle.mavlink.autopilots import ARDUCOPTER, PX4_COPTER
+from waysay.vehicle.mavlink.settings import Settings
 
 
 def settings_of(autopilot, **parameters):
@@ -44,18 +40,6 @@ def test_the_default_parameters_limit_nothing(autopilot, city):
     settings = settings_of(autopilot)
     assert within_fence(Zones(), [], settings, city, PAD).boundary is None
     assert under_settings(DRONE, settings) == DRONE
-
-
-def test_a_route_over_a_hill_may_not_climb_through_the_fences_ceiling(city):
-    route = planned(city, 'F "bank"')
-    uphill = tuple(replace(waypoint, altitude_m=waypoint.height_m + 95) for waypoint in route.waypoints)
-    route = replace(route, waypoints=uphill, follows_terrain=True)
-    with connected(ARDUCOPTER) as (sim, vehicle):
-        loader = Loader(vehicle, city.projection, FlightLog(city), print)
-        loader.fence_for(route, loader.stored_fence())
-        sim.craft.parameters["FENCE_ENABLE"] = 1
-        with pytest.raises(Impossible, match="107 m above home.*100 m"):
-            loader.fence_for(route, loader.stored_fence())
 
 
 def test_a_copter_set_to_finish_its_mission_without_a_link_is_not_said_to_come_home():

@@ -11,14 +11,14 @@ from pymavlink.dialects.v20 import ardupilotmega as mav
 
 from waysay.errors import BadInput, VehicleFault
 from waysay.landmarks import Position
-from waysay.vehicle.autopilots import ARDUCOPTER, PX4_COPTER, Mode
-from waysay.vehicle.control import Vehicle
-from waysay.vehicle.hold import HoldOrder
-from waysay.vehicle.items import Command, Frame, Item
-from waysay.vehicle.link import Link, Patience
-from waysay.vehicle.ports import UdpPort
+from waysay.vehicle.mavlink.autopilots import ARDUCOPTER, PX4_COPTER, Mode
+from waysay.vehicle.mavlink.control import Vehicle
+from waysay.vehicle.mavlink.hold import HoldOrder
+from waysay.vehicle.mavlink.link import Link, Patience
+from waysay.vehicle.mavlink.ports import UdpPort
+from waysay.vehicle.mavlink.transfer import Store, download, upload
+from waysay.vehicle.missions.items import Command, Frame, Item
 from waysay.vehicle.sim import Radio, Simulator
-from waysay.vehicle.transfer import Store, download, upload
 
 QUICK = Patience(retry_s=0.01, answer_s=2, silence_s=1, contact_s=3)
 SYDNEY = Position(-33.8568123, 151.2153457)

@@ -1,6 +1,6 @@
 import pytest
 
-from waysay.vehicle.words import control_word
+from waysay.vehicle.prompting.words import control_word
 
 
 @pytest.mark.parametrize("line", ["stop", " STOP!\r\n", "Stop, stop, stop now.", "please pause"])

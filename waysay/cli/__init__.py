@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 from typing import Any
 
@@ -48,6 +49,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A map's names may not fit the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # By default a kill would skip the cleaning up, and leave the draft of a file behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="waysay")
     except WaysayError as error:

@@ -1,64 +1,33 @@
 """A flight at a terminal: its threads, and what it prints."""
 
 import queue
-import signal
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from waysay.cli import find, output
+from waysay.cli.attending import attend, on_signals
 from waysay.errors import Ambiguous, BadInput, Refusal, VehicleFault
 from waysay.landmarks import Map
 from waysay.mission import Plan, Session
 from waysay.mission.interpreter import SessionInterpreter
 from waysay.mission.seeing import Seeing, findings_of, keep
-from waysay.vehicle.control import Vehicle
-from waysay.vehicle.conversation import POLL_S, Conversation
-from waysay.vehicle.dispatch import Dispatcher
-from waysay.vehicle.flight import Flight
-from waysay.vehicle.log import FlightLog
-from waysay.vehicle.orders import Outcome, Trouble
-from waysay.vehicle.prompt import Prompt
+from waysay.vehicle.flying.dispatch import Dispatcher
+from waysay.vehicle.flying.flight import Flight
+from waysay.vehicle.flying.log import FlightLog
+from waysay.vehicle.flying.orders import Outcome, Trouble
+from waysay.vehicle.mavlink.control import Vehicle
+from waysay.vehicle.prompting.conversation import Conversation
+from waysay.vehicle.prompting.prompt import Prompt
 
 if TYPE_CHECKING:
     from waysay.mission.findings import Findings
 
 _INTERRUPTED = 130
-_SAVE_EVERY_S = 5
-
-
-def attend(
-    work: Callable[[], None],
-    save_log: Callable[[], None],
-    printing: queue.SimpleQueue[Callable[[], None]] | None = None,
-) -> None:
-    """Do some work on another thread, and keep the main one for signals, the log and any printing."""
-    done: Future[None] = Future()
-
-    def run() -> None:
-        try:
-            work()
-            done.set_result(None)
-        except BaseException as error:
-            done.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    printing, saved_at = printing or queue.SimpleQueue(), time.monotonic()
-    while not (done.done() and printing.empty()):
-        # With the terminal gone, the flight still needs watching.
-        with suppress(queue.Empty, OSError):
-            printing.get(timeout=POLL_S)()
-        if time.monotonic() - saved_at > _SAVE_EVERY_S:
-            saved_at = time.monotonic()
-            with suppress(BadInput):
-                save_log()
-    done.result()
 
 
 class Cockpit:
@@ -115,6 +84,7 @@ class Cockpit:
             ltl=command if is_ltl else None,
             search=command if is_search else None,
             seeing=seeing,
+            unattended=yes and not conversation.interactive,
         )
         holds = command is None and not upload_only
         dispatcher = Dispatcher(
@@ -137,10 +107,8 @@ class Cockpit:
                 conversation.interrupt()
                 raise
 
-        signal.signal(signal.SIGINT, lambda *_: threading.Thread(target=self._interrupt).start())
-        if hasattr(signal, "SIGTTIN"):
-            # Reading the terminal from a background job would otherwise suspend the whole process.
-            signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+        # With the terminal gone, or in a background job that reads it, the flight still needs watching.
+        on_signals(SIGINT=self._interrupt, SIGTERM=self._quit, SIGHUP=None, SIGTTIN=None)
         threading.Thread(target=conversation.listen, args=(_lines(),), daemon=True).start()
         try:
             attend(work, self._flight.log.save, self._printing)
@@ -154,6 +122,10 @@ class Cockpit:
     def _interrupt(self) -> None:
         self._interrupted = True
         self._conversation.interrupt()
+
+    def _quit(self) -> None:
+        self._interrupt()
+        self._conversation.quitting = True
 
     def _note(self, text: str) -> None:
         self._printing.put(partial(output.note, text))

@@ -17,7 +17,7 @@ from waysay.errors import BadInput
 if TYPE_CHECKING:
     from waysay.mission import Session
     from waysay.profile import Profile
-    from waysay.vehicle.control import Vehicle
+    from waysay.vehicle.mavlink.control import Vehicle
     from waysay.vehicle.sim import Simulator
 
 
@@ -61,9 +61,9 @@ class Connection(Group):
         self, mission: Mission, *, watched: bool
     ) -> Iterator[tuple["Vehicle", "Profile", "Simulator | None"]]:
         """Yield the vehicle and the profile for its kind. A built-in one runs flat out unless `watched`."""
-        from waysay.vehicle.control import Vehicle
-        from waysay.vehicle.itinerary import require_ground_height
-        from waysay.vehicle.link import Link
+        from waysay.vehicle.mavlink.control import Vehicle
+        from waysay.vehicle.mavlink.link import Link
+        from waysay.vehicle.missions.itinerary import require_ground_height
 
         if mission.start is not None and not self.sim:
             raise BadInput("A real vehicle starts from where it is, so --start goes only with --sim.")
@@ -87,8 +87,8 @@ class Connection(Group):
             yield craft, mission.settings(kind), built_in
 
     def _built_in(self, session: "Session", start: str | None, watched: bool) -> "Simulator":
-        from waysay.vehicle.autopilots import AUTOPILOTS
-        from waysay.vehicle.items import Firmware
+        from waysay.vehicle.mavlink.autopilots import AUTOPILOTS
+        from waysay.vehicle.missions.items import Firmware
         from waysay.vehicle.sim import Simulator
 
         profile, position = session.profile, session.locate(start)

@@ -1,8 +1,7 @@
 """`waysay console`."""
 
-import signal
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -10,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from waysay.cli import hearing, output
+from waysay.cli.attending import attend, on_signals
 from waysay.cli.connection import Connection
 from waysay.cli.options import Mission
 from waysay.cli.seeing import Eyes
-from waysay.errors import BadInput
 
 if TYPE_CHECKING:
     from waysay.console.desk import Desk
@@ -22,8 +21,6 @@ Port = Annotated[
     int, Option("--port", min=0, max=65535, metavar="PORT", help="On 127.0.0.1. Default: any free one.")
 ]
 NoSpeech = Annotated[bool, Option("--no-speech", help="Do not load the speech model.")]
-
-_SAVE_EVERY_S = 5
 
 
 def console(
@@ -66,25 +63,14 @@ def console(
 
 
 def _attend(desk: "Desk", url: str) -> None:
-    """Keep the main thread for signals and the log, so that neither waits for the planner."""
-    from concurrent.futures import ThreadPoolExecutor, wait
-
     def interrupt() -> None:
         if not desk.interrupt():
             output.note("Holding. Return or land from the page, or press Ctrl-C again to leave it holding.")
 
-    for name, action in (("SIGINT", interrupt), ("SIGTERM", desk.close), ("SIGHUP", desk.close)):
-        number = getattr(signal, name, None)
-        # Under nohup, the terminal's going is no reason to stop.
-        if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):
-            signal.signal(number, lambda *_, action=action: threading.Thread(target=action).start())
+    on_signals(SIGINT=interrupt, SIGTERM=desk.close, SIGHUP=desk.close)
     output.say(url)
     output.note("Open that address in a browser on this machine. Ctrl-C ends the console.")
-    with ThreadPoolExecutor(1) as pool:
-        work = pool.submit(desk.run)
-        while not wait([work], _SAVE_EVERY_S).done:
-            with suppress(BadInput):
-                desk.save_log()
-    for line in desk.parting_words():
-        output.note(line)
-    work.result()
+    try:
+        attend(desk.run, desk.save_log)
+    finally:
+        output.note(*desk.parting_words())

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from waysay.landmarks import Map
-from waysay.planner.heights import tagged_m
+from waysay.planner.world.heights import tagged_m
 
 _DAYS_A_YEAR = 365.25
 

@@ -89,9 +89,7 @@ def ask(question: Ambiguous) -> int | None:
 
 def choices(question: Ambiguous) -> list[str]:
     """Return a question and its numbered candidates, as lines."""
-    names = (one.get("readback") or one.get("description") or one["name"] for one in question.candidates)
-    heading = f"Which do you mean by “{question.phrase}”?" if question.phrase else "Which do you mean?"
-    return [heading, *(f"  {number}. {name}" for number, name in enumerate(names, 1))]
+    return [question.question, *(f"  {number}. {text}" for number, text in enumerate(question.answers, 1))]
 
 
 def report_refusal(command: str, refusal: Refusal, *, as_json: bool) -> None:

@@ -22,7 +22,7 @@ def of_grounding(grounding: "Grounding") -> list[str]:
 
 def of_plan(plan: "Plan", rules: "list[Grounding]") -> list[str]:
     """Return what was understood, the rules, the places chosen, and the route's length and time."""
-    from waysay.vehicle import briefing
+    from waysay.vehicle.flying import briefing
 
     route = plan.route
     parts = [f"{route.length_m:,.0f} m", duration(route.duration_s)]

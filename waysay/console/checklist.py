@@ -7,7 +7,7 @@ from waysay.logic import START, Formula
 from waysay.logic.english import readback
 from waysay.logic.rewriting import has_destination
 from waysay.planner import Route
-from waysay.vehicle.monitor import Monitor
+from waysay.vehicle.flying.monitor import Monitor
 
 
 class Checklist:

@@ -23,8 +23,8 @@ from waysay.mission import Plan, Session
 from waysay.mission.interpreter import SessionInterpreter
 from waysay.mission.seeing import Seeing
 from waysay.speech import MOST_SECONDS, Listener
-from waysay.vehicle import files
-from waysay.vehicle.words import control_word
+from waysay.vehicle.missions import files
+from waysay.vehicle.prompting.words import control_word
 
 SUFFIXES = (*files.SUFFIXES, *export.SUFFIXES)
 HELP = "Say where to go and what to avoid. Or, in place of the buttons: stop, resume, return, land."
@@ -197,14 +197,10 @@ class Desk(ABC):
     def choose(self, question: Ambiguous) -> int | None:
         """Ask the pages which place, or which reading, is meant."""
         options = [
-            {
-                "text": one.get("readback") or one.get("description") or one["name"],
-                "at": self._where(one.get("id", "")),
-            }
-            for one in question.candidates
+            {"text": text, "at": self._where(one.get("id", ""))}
+            for text, one in zip(question.answers, question.candidates, strict=True)
         ]
-        text = f"Which do you mean by “{question.phrase}”?" if question.phrase else "Which do you mean?"
-        asked = {"kind": "choose", "text": text, "options": options}
+        asked = {"kind": "choose", "text": question.question, "options": options}
         return self.board.ask(asked, self._overtaken) if options else None
 
     def teach(self, name: str, corners: Sequence[Point]) -> None:

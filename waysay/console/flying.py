@@ -19,20 +19,20 @@ from waysay.errors import Impossible, VehicleFault
 from waysay.landmarks import Position
 from waysay.mission import Plan, Session
 from waysay.mission.seeing import findings_of, keep
-from waysay.vehicle import words
-from waysay.vehicle.control import Vehicle
-from waysay.vehicle.conversation import POLL_S, Conversation
-from waysay.vehicle.dispatch import Dispatcher
-from waysay.vehicle.flight import Flight
-from waysay.vehicle.log import FlightLog
-from waysay.vehicle.monitor import Monitor
-from waysay.vehicle.orders import Declined, Outcome, Trouble
-from waysay.vehicle.preflight import Proposal
-from waysay.vehicle.prompt import Prompt
+from waysay.vehicle.flying.dispatch import Dispatcher
+from waysay.vehicle.flying.flight import Flight
+from waysay.vehicle.flying.log import FlightLog
+from waysay.vehicle.flying.monitor import Monitor
+from waysay.vehicle.flying.orders import Declined, Outcome, Trouble
+from waysay.vehicle.flying.preflight import Proposal
+from waysay.vehicle.mavlink.control import Vehicle
+from waysay.vehicle.prompting import words
+from waysay.vehicle.prompting.conversation import POLL_S, Conversation
+from waysay.vehicle.prompting.prompt import Prompt
 from waysay.vehicle.sim import Simulator
 
 if TYPE_CHECKING:
-    from waysay.vehicle.searching import Hunt
+    from waysay.vehicle.flying.searching import Hunt
 
 _AFTER_FAILURE_S = 1
 

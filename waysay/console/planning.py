@@ -10,8 +10,8 @@ from waysay.console.scene import scene_of
 from waysay.errors import Ambiguous, Impossible, WaysayError
 from waysay.landmarks import Position
 from waysay.mission import Session
-from waysay.vehicle.orders import withdraw
-from waysay.vehicle.words import control_word, withdrawal
+from waysay.vehicle.flying.orders import withdraw
+from waysay.vehicle.prompting.words import control_word, withdrawal
 
 
 class PlanningDesk(Desk):

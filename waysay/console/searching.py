@@ -16,7 +16,7 @@ from waysay.landmarks import Map
 from waysay.search import Find, HeatMap
 
 if TYPE_CHECKING:
-    from waysay.vehicle.searching import Hunt
+    from waysay.vehicle.flying.searching import Hunt
 
 _EVERY_S = 1.0
 _SPACING_M = 8

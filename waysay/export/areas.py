@@ -15,8 +15,8 @@ from waysay.export.labels import Labels, label_of
 from waysay.export.shapes import fill
 from waysay.export.sheet import Role, Sheet
 from waysay.planner import NO_ZONES, Regions
-from waysay.planner.limits import limits_of
-from waysay.planner.obstacles import obstacles_of
+from waysay.planner.world.limits import limits_of
+from waysay.planner.world.obstacles import obstacles_of
 
 _MOST_LABELS = 3
 # Growing and merging more regions than this takes seconds, and their margins would be too thin to see.

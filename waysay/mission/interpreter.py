@@ -3,20 +3,21 @@
 from dataclasses import replace
 from functools import partial
 
-from waysay.errors import NotUnderstood
+from waysay.errors import Impossible, NotUnderstood, Refusal
 from waysay.landmarks import Position
 from waysay.logic import START, TRUE, parse
 from waysay.mission.grounding import Grounding
 from waysay.mission.seeing import Seeing, require_seeing
 from waysay.mission.session import Session
 from waysay.nl2ltl import Reading
-from waysay.vehicle.orders import Order
+from waysay.vehicle.flying.orders import Order
 
 
 class SessionInterpreter:
     """Reads commands with a session's model and map.
 
-    The line `ltl`, if given, is read as a formula, and the line `search` must be a search.
+    The line `ltl`, if given, is read as a formula, and the line `search` must be a search. If no one is
+    there to see a line refused, and it may have been a rule, `unattended` refuses every later command.
     """
 
     def __init__(
@@ -28,12 +29,25 @@ class SessionInterpreter:
         ltl: str | None = None,
         search: str | None = None,
         seeing: Seeing | None = None,
+        unattended: bool = False,
     ):
         self._session, self._altitude_m, self._finish, self._ltl = session, altitude_m, finish, ltl
-        self._search, self._seeing = search, seeing
+        self._search, self._seeing, self._unattended = search, seeing, unattended
+        self._lost_rule: str | None = None
 
     def read(self, command: str, position: Position) -> Order | None:
-        grounding = self._session.ground(parse(command) if command == self._ltl else command, start=position)
+        if self._lost_rule is not None:
+            raise Impossible(
+                f"Not carried out, as the refused line “{self._lost_rule}” may have been a rule."
+            )
+        try:
+            grounding = self._session.ground(
+                parse(command) if command == self._ltl else command, start=position
+            )
+        except Refusal:
+            if self._unattended and self._may_be_rule(command):
+                self._lost_rule = command
+            raise
         if sought := grounding.reading.sought:
             seeing = require_seeing(self._seeing, sought[0].phrase)
             return replace(self._order(grounding), quest=partial(seeing.quest, self._session, grounding))
@@ -52,6 +66,12 @@ class SessionInterpreter:
 
     def withdraw(self, index: int) -> None:
         del self._session.rules[index]
+
+    def _may_be_rule(self, command: str) -> bool:
+        try:
+            return self._session.parser.parse(command).is_rule
+        except Refusal:
+            return True
 
     def _order(self, grounding: Grounding) -> Order:
         def describe(phrase: str) -> str:

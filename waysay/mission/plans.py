@@ -14,8 +14,8 @@ from waysay.logic.english import listing
 from waysay.mission.grounding import Grounding
 from waysay.planner import NO_ZONES, Route, Task, Zones
 from waysay.profile import Profile
-from waysay.vehicle import files
-from waysay.vehicle.itinerary import require_ground_height
+from waysay.vehicle.missions import files
+from waysay.vehicle.missions.itinerary import require_ground_height
 
 if TYPE_CHECKING:
     import geopandas

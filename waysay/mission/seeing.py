@@ -11,8 +11,8 @@ from waysay.mission.session import Session
 from waysay.planner import Task, Zones
 from waysay.profile import Profile
 from waysay.search import Camera, Detection, Pose, default_camera
-from waysay.vehicle.log import FlightLog
-from waysay.vehicle.orders import Outcome, Quest
+from waysay.vehicle.flying.log import FlightLog
+from waysay.vehicle.flying.orders import Outcome, Quest
 
 if TYPE_CHECKING:
     from waysay.mission.findings import Findings

@@ -9,11 +9,11 @@ from shapely.geometry.base import BaseGeometry
 from waysay.landmarks import Map
 from waysay.logic import Formula, holds, spot
 from waysay.logic.progression import safety_part
-from waysay.planner.limits import inside_of, limits_of
-from waysay.planner.network import LONGEST_ENTRANCE_M, network_of
-from waysay.planner.obstacles import obstacles_of
 from waysay.planner.route import Route
-from waysay.planner.zones import Zones
+from waysay.planner.world.limits import inside_of, limits_of
+from waysay.planner.world.network import LONGEST_ENTRANCE_M, network_of
+from waysay.planner.world.obstacles import obstacles_of
+from waysay.planner.world.zones import Zones
 from waysay.profile import Profile
 
 _ROUNDING_M = 0.03

@@ -11,11 +11,11 @@ from waysay.logic import FALSE, START, Formula, all_of
 from waysay.logic.english import listing, readback
 from waysay.logic.progression import progress
 from waysay.logic.rewriting import always_avoided, destinations, followed, rewritings
-from waysay.planner.keepout import Keepout
-from waysay.planner.network import LONGEST_ENTRANCE_M
-from waysay.planner.obstacles import OBSTACLES
-from waysay.planner.open_ground import open_spots, what_is_in_the_way
 from waysay.planner.problem import Problem
+from waysay.planner.world.keepout import Keepout
+from waysay.planner.world.network import LONGEST_ENTRANCE_M
+from waysay.planner.world.obstacles import OBSTACLES
+from waysay.planner.world.open_ground import open_spots, what_is_in_the_way
 
 # Finding the conflict takes one search for each clause.
 _MOST_CLAUSES_TRIED = 16

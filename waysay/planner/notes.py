@@ -6,11 +6,11 @@ import numpy as np
 import shapely
 
 from waysay.logic import START, all_of
-from waysay.planner.obstacles import Kind
-from waysay.planner.ordering import crowded_groups
 from waysay.planner.problem import Problem
 from waysay.planner.route import Waypoint
 from waysay.planner.shapes import polyline
+from waysay.planner.solver.ordering import crowded_groups
+from waysay.planner.world.obstacles import Kind
 
 _NEAR_ROUTE_M = 30.0
 _OFF_WAY_M = 5.0

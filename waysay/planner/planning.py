@@ -14,14 +14,14 @@ from waysay.logic import FALSE, Formula, all_of, always, prop, until
 from waysay.logic.progression import progress, safety_part
 from waysay.logic.rewriting import always_avoided, as_planned, has_destination
 from waysay.planner.check import faults
-from waysay.planner.course import Course
 from waysay.planner.explain import check_start, why_impossible
-from waysay.planner.open_ground import default_start
 from waysay.planner.problem import Problem
 from waysay.planner.route import Route
 from waysay.planner.schedule import HEIGHT_TOLERANCE_M, route_of
+from waysay.planner.solver.course import Course
 from waysay.planner.task import Task
-from waysay.planner.zones import NO_ZONES, Zones
+from waysay.planner.world.open_ground import default_start
+from waysay.planner.world.zones import NO_ZONES, Zones
 from waysay.profile import Profile
 
 MAX_PHRASES = 100

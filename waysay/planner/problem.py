@@ -11,23 +11,23 @@ from waysay.landmarks import Map, Place, Position
 from waysay.logic import START, TRUE, Formula, all_of, always, prop
 from waysay.logic.progression import normal_form
 from waysay.logic.rewriting import always_avoided, as_planned, destinations, followed, is_patrol, wanted
-from waysay.planner.air import Air
-from waysay.planner.board import Board
-from waysay.planner.cells import Cells
-from waysay.planner.course import Course, points_of
-from waysay.planner.ground import Ground
-from waysay.planner.keepout import Keepout
-from waysay.planner.limits import inside_of, limits_of
-from waysay.planner.network import network_of
-from waysay.planner.obstacles import Kind, obstacles_of
-from waysay.planner.open_ground import open_spots
-from waysay.planner.regions import Regions, Stretch
-from waysay.planner.selection import FEW_PLACES, Selection
 from waysay.planner.shapes import SLACK_M
-from waysay.planner.space import Space
+from waysay.planner.solver.air import Air
+from waysay.planner.solver.board import Board
+from waysay.planner.solver.cells import Cells
+from waysay.planner.solver.course import Course, points_of
+from waysay.planner.solver.ground import Ground
+from waysay.planner.solver.selection import FEW_PLACES, Selection
+from waysay.planner.solver.space import Space
+from waysay.planner.solver.tours import Tours
 from waysay.planner.task import Task
-from waysay.planner.tours import Tours
-from waysay.planner.zones import Zones
+from waysay.planner.world.keepout import Keepout
+from waysay.planner.world.limits import inside_of, limits_of
+from waysay.planner.world.network import network_of
+from waysay.planner.world.obstacles import Kind, obstacles_of
+from waysay.planner.world.open_ground import open_spots
+from waysay.planner.world.regions import Regions, Stretch
+from waysay.planner.world.zones import Zones
 from waysay.profile import Profile
 
 #: The margin of a route that comes to rest at every waypoint, and so cuts no corner.

@@ -7,7 +7,7 @@ import shapely
 
 from waysay.landmarks import Place, Position
 from waysay.logic import Formula
-from waysay.planner.regions import Regions
+from waysay.planner.world.regions import Regions
 
 
 @dataclass(frozen=True)

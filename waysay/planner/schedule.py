@@ -9,11 +9,11 @@ import shapely
 from waysay.landmarks import Terrain
 from waysay.logic import spot
 from waysay.logic.rewriting import always_avoided, destinations
-from waysay.planner.course import Course, Turn, points_of
 from waysay.planner.notes import notes_on
 from waysay.planner.problem import TIGHT_MARGIN_M, Problem
 from waysay.planner.route import Route, Waypoint
 from waysay.planner.shapes import leg_lengths
+from waysay.planner.solver.course import Course, Turn, points_of
 from waysay.profile import Profile
 
 #: How far a drone's height above the ground may differ from the planned one, between waypoints.

@@ -15,8 +15,8 @@ from shapely.geometry.base import BaseGeometry
 from waysay.errors import Impossible
 from waysay.landmarks import Map
 from waysay.planner import Zones
-from waysay.planner.limits import inside_of
-from waysay.planner.obstacles import Kind, obstacles_of
+from waysay.planner.world.limits import inside_of
+from waysay.planner.world.obstacles import Kind, obstacles_of
 from waysay.search.octree import COARSEST_M, Octree
 from waysay.search.records import Target
 

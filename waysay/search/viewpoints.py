@@ -13,10 +13,10 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from waysay.planner import Zones
-from waysay.planner.keepout import outlines_near, too_near
-from waysay.planner.limits import limits_of
-from waysay.planner.network import network_of
-from waysay.planner.obstacles import obstacles_of
+from waysay.planner.world.keepout import outlines_near, too_near
+from waysay.planner.world.limits import limits_of
+from waysay.planner.world.network import network_of
+from waysay.planner.world.obstacles import obstacles_of
 from waysay.profile import Profile
 from waysay.search.scene import Scene
 

@@ -16,7 +16,7 @@ from waysay.search.scene import Scene as Surfaces
 from waysay.search.vision.detector import Box
 from waysay.search.vision.optics import fit_optics
 from waysay.search.vision.placing import Placer
-from waysay.vehicle.spotter import tilted
+from waysay.vehicle.flying.spotter import tilted
 
 FRAME = Image.new("RGB", (1280, 720), "green")
 FOCAL_PX = 640 / math.tan(math.radians(35))

@@ -9,8 +9,8 @@ import shapely
 from PIL import Image, ImageDraw
 
 from waysay.landmarks import Map
-from waysay.planner.obstacles import Kind as Obstacle
-from waysay.planner.obstacles import obstacles_of
+from waysay.planner.world.obstacles import Kind as Obstacle
+from waysay.planner.world.obstacles import obstacles_of
 from waysay.search.camera import Camera, Pose
 from waysay.search.records import Detection
 from waysay.search.scene import Scene

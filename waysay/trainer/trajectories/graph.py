@@ -11,10 +11,10 @@ from scipy.sparse.csgraph import shortest_path
 from waysay.logic import Formula, prop
 from waysay.logic.automaton import DEAD, Automaton
 from waysay.logic.rewriting import as_planned
-from waysay.planner.board import Board, Gate, Passage
-from waysay.planner.search import Label, Search
 from waysay.planner.shapes import distances
-from waysay.planner.space import Legs, Site
+from waysay.planner.solver.board import Board, Gate, Passage
+from waysay.planner.solver.search import Label, Search
+from waysay.planner.solver.space import Legs, Site
 
 #: The landmarks that a route passes, by index, from its start to its goal.
 Route = tuple[int, ...]

@@ -9,14 +9,14 @@ from pymavlink.dialects.v20 import ardupilotmega as mav
 
 from waysay.errors import VehicleFault
 from waysay.landmarks import Map, Position, Projection
-from waysay.vehicle.autopilots import Autopilot, Mode
-from waysay.vehicle.fence import read_fence
-from waysay.vehicle.items import Command, Firmware, Frame, Item
+from waysay.vehicle.mavlink.autopilots import Autopilot, Mode
+from waysay.vehicle.mavlink.transfer import Store
+from waysay.vehicle.missions.fence import read_fence
+from waysay.vehicle.missions.items import Command, Firmware, Frame, Item
+from waysay.vehicle.missions.stopping import BRAKING_MPS2
 from waysay.vehicle.sim.body import Body, norm
 from waysay.vehicle.sim.navigator import Navigator
 from waysay.vehicle.sim.stores import Stores
-from waysay.vehicle.stopping import BRAKING_MPS2
-from waysay.vehicle.transfer import Store
 
 _IDLE_DISARM_S = 10
 _TURN_DEG_PER_S = 60

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from waysay.landmarks import Projection
-from waysay.vehicle.items import Command, Item
+from waysay.vehicle.missions.items import Command, Item
 from waysay.vehicle.sim.body import Body, norm
 
 _STOPPED_M = 0.3

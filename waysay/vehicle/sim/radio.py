@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from waysay.vehicle.link import Message
+from waysay.vehicle.mavlink.link import Message
 
 
 @dataclass

@@ -10,13 +10,13 @@ from typing import Any, Self
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
 from waysay.landmarks import Map, Position
-from waysay.vehicle.autopilots import Autopilot, Mode
-from waysay.vehicle.items import Firmware
-from waysay.vehicle.link import Message
-from waysay.vehicle.ports import UdpPort
+from waysay.vehicle.mavlink.autopilots import Autopilot, Mode
+from waysay.vehicle.mavlink.link import Message
+from waysay.vehicle.mavlink.ports import UdpPort
+from waysay.vehicle.mavlink.transfer import Store
+from waysay.vehicle.missions.items import Firmware
 from waysay.vehicle.sim.craft import Craft
 from waysay.vehicle.sim.radio import Radio
-from waysay.vehicle.transfer import Store
 
 _REPORT_S = 0.2
 _STEPS_PER_REPORT = 2

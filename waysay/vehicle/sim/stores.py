@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
-from waysay.vehicle.autopilots import Autopilot
-from waysay.vehicle.items import Command, Firmware, Frame, Item
-from waysay.vehicle.link import Message
-from waysay.vehicle.transfer import Store, item_fields, item_from
+from waysay.vehicle.mavlink.autopilots import Autopilot
+from waysay.vehicle.mavlink.link import Message
+from waysay.vehicle.mavlink.transfer import Store, item_fields, item_from
+from waysay.vehicle.missions.items import Command, Firmware, Frame, Item
 
 _GIVE_UP_S = 8
 _PX4_POSITION_FRAMES = (0, 3, 5, 6)

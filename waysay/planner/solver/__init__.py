@@ -1,0 +1,1 @@
+"""The shortest course: A* in the product of free space and the automaton."""

@@ -1,0 +1,1 @@
+"""Conducting a flight: plan from the vehicle, brief, upload, start, watch and log."""
