@@ -29,7 +29,7 @@ def on_signals(**actions: Callable[[], None] | None) -> None:
 def attend(
     work: Callable[[], None],
     save_log: Callable[[], None],
-    printing: queue.SimpleQueue[Callable[[], None]] | None = None,
+    printing: queue.Queue[Callable[[], None]] | None = None,
 ) -> None:
     """Do some work on another thread, and keep the main one for signals, the log and any printing."""
     done: Future[None] = Future()
@@ -42,7 +42,8 @@ def attend(
             done.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    printing, saved_at = printing or queue.SimpleQueue(), time.monotonic()
+    # Not a SimpleQueue, which waits for ever if a signal handler outlasts the timeout.
+    printing, saved_at = printing or queue.Queue(), time.monotonic()
     while not (done.done() and printing.empty()):
         # With the terminal gone, the flight still needs watching.
         with suppress(queue.Empty, OSError):

@@ -46,7 +46,7 @@ class Cockpit:
         tell_finds: Callable[["Findings"], None] | None = None,
     ):
         self._as_json, self._tell_finds = as_json, tell_finds or partial(find.report, as_json=as_json)
-        self._printing: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._printing: queue.Queue[Callable[[], None]] = queue.Queue()
         self._flight = Flight(vehicle, city, FlightLog(city, log_dir), self._note)
         self._conversation = Conversation(
             self._flight, interactive=sys.stdin is not None and sys.stdin.isatty()
