@@ -1,5 +1,7 @@
 """The `waysay` command. Its modules import the heavy ones only when a command runs."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -51,6 +53,9 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # By default a kill would skip the cleaning up, and leave the draft of a file behind.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Imports and maps make many lasting objects, which the collector need not go over often, nor at the end.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="waysay")
     except WaysayError as error:

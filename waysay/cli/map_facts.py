@@ -14,16 +14,13 @@ _DAYS_A_YEAR = 365.25
 
 def facts_about(city: Map) -> dict[str, Any]:
     """Return JSON-ready facts. What a file does not say is None."""
-    buildings = [each.tags for each in city.features if each.tags.get("building", "no") != "no"]
+    counts = city.cached("counts-v1", lambda: {name: np.array(n) for name, n in _counts(city).items()})
     facts: dict[str, Any] = {
         "file": str(city.path),
         "timestamp": city.timestamp and city.timestamp.isoformat(),
         "age_days": city.timestamp and (datetime.now(UTC) - city.timestamp).days,
         "places": len(city.places),
-        "named_places": sum(bool(place.name) for place in city.places),
-        "buildings": len(buildings),
-        "buildings_with_height": sum(tagged_m(tags) > 0 for tags in buildings),
-        "ways_km": round(sum(np.hypot(*np.diff(way.xy, axis=0).T).sum() for way in city.ways) / 1000, 1),
+        **{name: count.item() for name, count in counts.items()},
         "aerodromes_within_m": city.aerodromes_within_m,
         "taught": [place.name for place in city.taught],
         "area_km2": None,
@@ -38,6 +35,16 @@ def facts_about(city: Map) -> dict[str, Any]:
             round(float(extreme(city.terrain.grid_m)), 1) for extreme in (np.nanmin, np.nanmax)
         ]
     return facts
+
+
+def _counts(city: Map) -> dict[str, float]:
+    buildings = [each.tags for each in city.features if each.tags.get("building", "no") != "no"]
+    return {
+        "named_places": sum(bool(place.name) for place in city.places),
+        "buildings": len(buildings),
+        "buildings_with_height": sum(tagged_m(tags) > 0 for tags in buildings),
+        "ways_km": round(sum(np.hypot(*np.diff(way.xy, axis=0).T).sum() for way in city.ways) / 1000, 1),
+    }
 
 
 def in_words(facts: dict[str, Any]) -> dict[str, str]:

@@ -1,13 +1,12 @@
 """`waysay train`: on commands with their formulas, or on descriptions of routes."""
 
-import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stderr
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -93,7 +92,8 @@ def train(
             drafts = [draft for path in corpora or [] for draft in _drafts(path)]
             cities = _cities(dataset, held_out or []) if dataset else []
         phrases = Phrases([options.open_map(path) for path in maps] if maps else [options.open_map(None)])
-        training = _import_training()
+        with output.working("Loading torch"):
+            training = require("waysay.trainer.model.training", "train")
         start = start or str(SHIPPED)
         is_trained = training.weights.is_trained(start)
         if generated is None:
@@ -108,17 +108,6 @@ def train(
                 wrote = training.train(recipe, drafts, phrases, folder, _losses(bar, steps))
     if wrote:
         output.say(f"The model is in {folder}. Use it with --model.")
-
-
-def _import_training() -> Any:
-    # These imports make so many lasting objects that the collector spends a second going over them.
-    gc.disable()
-    try:
-        with output.working("Loading torch"):
-            return require("waysay.trainer.model.training", "train")
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _drafts(path: Path) -> "list[Draft]":

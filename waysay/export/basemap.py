@@ -43,7 +43,7 @@ def layers_in(city: Map, view: BaseGeometry) -> dict[str, np.ndarray]:
         _CACHE_NAME, lambda: {"layers": np.array([_layer(each.tags) for each in city.features])}
     )
     rows = city.features.rows_in(view.bounds)
-    shapes, names = city.features.geometries[rows], stored["layers"][rows]
+    shapes, names = city.features.geometries_at(rows), stored["layers"][rows]
     layers = {name: shapes[names == name] for name in (*_LAYERS, "building")}
     return {"sea": _sea(layers.pop("coast"), city.area, view), **layers}
 

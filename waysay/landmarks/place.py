@@ -82,7 +82,13 @@ class Places(Sequence[Place]):
     @cached_property
     def geometries(self) -> np.ndarray:
         """Every geometry, as an array for shapely's vectorised functions."""
-        return shapely.from_wkb(np.array([wkb or None for wkb in self._column("shape")], dtype=object))
+        return self.geometries_at(np.arange(len(self)))
+
+    def geometries_at(self, rows: np.ndarray) -> np.ndarray:
+        """Return some rows' geometries, at a cost that does not grow with the map."""
+        data, starts = self.arrays["shapes"].data, self.arrays["shape_starts"]
+        spans = zip(starts[rows].tolist(), starts[rows + 1].tolist(), strict=True)
+        return shapely.from_wkb(np.array([bytes(data[a:b]) or None for a, b in spans], dtype=object))
 
     def rows_in(self, bounds: Sequence[float]) -> np.ndarray:
         """Return the indexes of the places whose boxes meet (min x, min y, max x, max y)."""

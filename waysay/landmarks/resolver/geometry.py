@@ -158,9 +158,7 @@ def _half_plane(start: np.ndarray, heading: np.ndarray) -> BaseGeometry:
 
 
 def _shapes(selection: Selection) -> np.ndarray:
-    if len(selection) > len(selection.table) / 10:
-        return selection.table.geometries[selection.rows]
-    return np.array([place.geometry for place in selection.places], dtype=object)
+    return selection.table.geometries_at(selection.rows)
 
 
 def _centres(shapes: BaseGeometry | np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -106,6 +107,7 @@ class Height:
     like_neighbours: bool = False
 
 
+@lru_cache(maxsize=4096)
 def parse_length(text: str) -> float | None:
     """Read "12", "12 m", "12,5" or "40'" as metres. Of a list or a range, take the greatest."""
     if text.lstrip().startswith("-"):

@@ -25,8 +25,6 @@ _WATERS = {
     *(("leisure", "swimming_pool"), ("amenity", "swimming_pool"), ("amenity", "fountain")),
 }
 _NOUN_KEYS = ("man_made", "power", "aerialway", "natural", "landuse", "barrier", "building", "highway")
-# Beyond this many shapes, unpacking the whole map at once is quicker than fetching each.
-_FETCHED_SINGLY = 4_000
 
 
 class Kind(IntEnum):
@@ -76,10 +74,7 @@ class Obstacles:
     def shapes(self, rows: np.ndarray) -> np.ndarray:
         """Return footprints. A tree or a mast that is mapped as a point has its usual spread."""
         new = rows[shapely.is_missing(self._shapes[rows])]
-        if len(new) > _FETCHED_SINGLY:
-            self._shapes[new] = self._features.geometries[self._feature_rows[new]]
-        else:
-            self._shapes[new] = [self.feature(row).geometry for row in new]
+        self._shapes[new] = self._features.geometries_at(self._feature_rows[new])
         wide = new[self._radius_m[new] > 0]
         self._shapes[wide] = shapely.buffer(self._shapes[wide], self._radius_m[wide], quad_segs=3)
         return self._shapes[rows]
