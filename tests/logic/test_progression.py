@@ -142,3 +142,4 @@ def test_rules_are_told_from_errands_and_patrols():
 
 def test_the_safety_part_keeps_prohibitions_and_drops_promises():
     assert safety_part(parse("(!b U a) & G F c & G !d & G(a -> F b)")) == parse("(!b W a) & G !d")
+    assert safety_part(parse("F(a & F(c & G !b)) & F G d")) == parse("G(!a | G(!c | G !b))")

@@ -211,6 +211,12 @@ def test_the_way_home_waives_errands_but_not_rules(plan):
     assert flown.xy[-1] == pytest.approx([0, 0], abs=0.01)
 
 
+def test_a_patrols_way_home_keeps_a_ban_that_began_on_the_way(plan):
+    flown = plan(in_a_row(), "G F a & G F c & F(a & G !b)")
+    assert flown.entered(flown.route.home_from).split().count("b") == 0
+    assert flown.xy[-1] == pytest.approx([0, 0], abs=0.01)
+
+
 @pytest.mark.parametrize(("x", "length_m"), [(120, 35), (90, 5)])
 def test_the_way_out_of_an_avoided_place_is_the_shortest(plan, x, length_m):
     scene = Scene().box(100, -100, 250, 100, name="park", leisure="park").shop("a", 0, 200)

@@ -13,7 +13,7 @@ import numpy as np
 from waysay.errors import BadInput
 from waysay.logic.formula import Formula
 from waysay.logic.lasso import holds
-from waysay.logic.progression import PROMISES, Choice, Term, advance, normal_form, successors
+from waysay.logic.progression import PROMISES, Choice, Duties, advance, normal_form, successors
 
 MAX_CLAUSE_STATES = 300
 MAX_STATES = 20_000
@@ -113,7 +113,7 @@ def _lead_in(clause: Formula, letters: Letters) -> _Machine:
     return _machine(clause, frozenset({frozenset({clause})}), advance, verdicts, letters)
 
 
-def _recurs(term: Term) -> bool:
+def _recurs(term: Duties) -> bool:
     """Tell whether each promise in a term is one that a lasting rule makes again and again."""
     lasting = {part for rule in term if rule.op in ("G", "W", "R") for part in rule.walk()}
     return all(part in lasting for part in term)
@@ -126,7 +126,7 @@ def _lap(clause: Formula, choice: Choice, letters: Letters) -> _Machine:
     """
     promises = frozenset(part for part in clause.walk() if part.op in PROMISES)
 
-    def step(runs: frozenset[tuple[Term, Term, Term]], letter: frozenset[str]) -> Hashable:
+    def step(runs: frozenset[tuple[Duties, Duties, Duties]], letter: frozenset[str]) -> Hashable:
         moved = {
             (origin, after, owed & put_off)
             for origin, term, owed in runs

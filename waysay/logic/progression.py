@@ -8,11 +8,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from waysay.errors import BadInput
-from waysay.logic.formula import FALSE, TRUE, Formula, all_of, any_of, combine
+from waysay.logic.formula import FALSE, TRUE, Formula, all_of, always, any_of, combine
 from waysay.logic.lasso import Letter
 
-Term = frozenset[Formula]
-Choice = frozenset[Term]
+#: A term: formulas that must all hold.
+Duties = frozenset[Formula]
+Choice = frozenset[Duties]
 
 MAX_TERMS = 500
 DONE: Choice = frozenset({frozenset()})
@@ -55,17 +56,29 @@ def normal_form(formula: Formula, negated: bool = False) -> Formula:
 
 
 def safety_part(formula: Formula) -> Formula:
-    """Return the formula with its promises waived: what it forbids, without what it asks to be done."""
+    """Return the formula with its promises waived: what it forbids, without what it asks to be done.
+
+    A ban that comes with a promise, as in F(a & G !b), holds from the first time that it could have begun.
+    """
 
     def waive(part: Formula) -> Formula:
         if part.op in ("ap", "!"):
             return part
+        if part.op == "F":
+            steps = part.args[0].clauses
+            bans = all_of(filter(_only_forbids, (waive(step) for step in steps if step.op in ("F", "G"))))
+            places = all_of(step for step in steps if all(p.op in ("ap", "!", "&", "|") for p in step.walk()))
+            return bans if TRUE in (bans, places) else always(normal_form(places, True) | bans)
         args = [waive(arg) for arg in part.args]
-        if part.op == "F" or (part.op in ("|", "G", "U", "W") and TRUE in args):
+        if part.op in ("|", "G", "U", "W") and TRUE in args:
             return TRUE
         return combine({"U": "W", "M": "R"}.get(part.op, part.op), args)
 
     return waive(normal_form(formula))
+
+
+def _only_forbids(part: Formula) -> bool:
+    return part.op == "!" or (part.op != "ap" and all(map(_only_forbids, part.args)))
 
 
 def advance(choice: Choice, letter: frozenset[str]) -> Choice:
@@ -75,7 +88,7 @@ def advance(choice: Choice, letter: frozenset[str]) -> Choice:
     return frozenset(term for term in terms if not any(_implied(other) < _implied(term) for other in terms))
 
 
-def successors(term: Term, letter: frozenset[str]) -> list[tuple[Term, frozenset[Formula]]]:
+def successors(term: Duties, letter: frozenset[str]) -> list[tuple[Duties, frozenset[Formula]]]:
     """Return each term that may follow a term, with the promises that it puts off."""
     result = []
     for marked in _both(_expand(part, letter.intersection(part.propositions)) for part in term):
@@ -87,7 +100,7 @@ def successors(term: Term, letter: frozenset[str]) -> list[tuple[Term, frozenset
 
 
 @lru_cache(maxsize=4096)
-def _implied(term: Term) -> Term:
+def _implied(term: Duties) -> Duties:
     steps = (step for part in term if part.op == "F" for step in part.args[0].clauses if step.op == "F")
     return term.union(*(_implied(frozenset({step})) for step in steps))
 
@@ -126,9 +139,9 @@ def _both(choices: Iterable[Choice]) -> Choice:
     return result
 
 
-def _least(terms: Iterable[Term]) -> Choice:
+def _least(terms: Iterable[Duties]) -> Choice:
     """Drop each term that asks for more than another does."""
-    kept: list[Term] = []
+    kept: list[Duties] = []
     for term in sorted(set(terms), key=len):
         if not any(other <= term for other in kept):
             kept.append(term)
