@@ -2,6 +2,7 @@ import pytest
 import shapely
 
 import waysay
+from waysay.landmarks import taught
 from waysay.logic import parse
 from waysay.nl2ltl import Reading
 
@@ -71,6 +72,31 @@ def test_the_stricter_of_a_rules_ceiling_and_a_commands_holds(city):
         assert {waypoint.height_m for waypoint in session.plan(command).route.waypoints} == {height_m}
     with pytest.raises(waysay.Impossible, match="35 m"):
         session.plan("fly to a cafe at 50 metres")
+
+
+def test_a_speed_limit_slows_the_vehicle_and_never_speeds_it_up(city):
+    session = waysay.Session(city)
+    for limit_mps, speed_mps in ((5, 5), (13, 8)):
+        grounding = session.ground(Reading(parse("F cafe"), limit_mps=limit_mps))
+        assert session.plan(grounding).route.speed_mps == speed_mps
+
+
+def test_a_plan_reads_its_rules_back(city):
+    plan = waysay.plan("go to a cafe", city, rules=["never fly over a park"])
+    assert "Standing rule: Never enter" in plan.readback == plan.to_json()["readback"]
+    assert 'G !"park"' in str(plan.route.checked)
+
+
+def test_a_drone_takes_off_from_a_taught_pad_and_lands_on_another(tmp_path, monkeypatch):
+    monkeypatch.setenv("WAYSAY_DATA_DIR", str(tmp_path))
+    pads = {"pad one": (24.94430, 60.17163), "pad two": (24.95225, 60.16915)}
+    for name, lon_lat in pads.items():
+        taught.teach(name, shapely.Point(lon_lat))
+    route = waysay.plan(parse('F "pad two"'), start="pad one", finish="land").route
+    for waypoint, lon_lat in zip((route.waypoints[0], route.waypoints[-1]), pads.values(), strict=True):
+        assert (waypoint.lon, waypoint.lat) == pytest.approx(lon_lat, abs=1e-7)
+    notes = waysay.plan(parse('F "Helsinki Cathedral"'), finish="land").route.notes
+    assert any(note.startswith("It lands") for note in notes)
 
 
 def test_a_start_can_be_a_place_but_not_a_kind(city):

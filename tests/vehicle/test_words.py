@@ -1,6 +1,6 @@
 import pytest
 
-from waysay.vehicle.prompting.words import control_word
+from waysay.vehicle.prompting.words import control_word, withdrawal
 
 
 @pytest.mark.parametrize("line", ["stop", " STOP!\r\n", "Stop, stop, stop now.", "please pause"])
@@ -13,3 +13,11 @@ def test_a_control_word_on_its_own_is_one(line):
 )
 def test_a_control_word_in_a_sentence_is_left_to_the_model(line):
     assert control_word(line) is None
+
+
+@pytest.mark.parametrize(
+    ("line", "which"),
+    [("Withdraw 2", "2"), ("cancel rule 2", "2"), ("cancel the park rule", ""), ("remove the flag", None)],
+)
+def test_a_rule_is_withdrawn_only_by_its_number(line, which):
+    assert withdrawal(line) == which

@@ -13,7 +13,7 @@ from waysay.cli import find, output
 from waysay.cli.attending import attend, on_signals
 from waysay.errors import Ambiguous, BadInput, Refusal, VehicleFault
 from waysay.landmarks import Map
-from waysay.mission import Plan, Session
+from waysay.mission import Session
 from waysay.mission.interpreter import SessionInterpreter
 from waysay.mission.seeing import Seeing, findings_of, keep
 from waysay.vehicle.flying.dispatch import Dispatcher
@@ -136,9 +136,7 @@ class Cockpit:
         if findings := findings_of(outcome):
             self._printing.put(partial(self._hand_over, findings))
         elif outcome.order and outcome.route:
-            plan = Plan(
-                outcome.order.source, outcome.order.task(), outcome.route, session.city, session.profile
-            )
+            plan = session.plan_of(outcome.order.source, outcome.order.task(), outcome.route)
             result = plan.to_json() | {"track": outcome.track, "completed": outcome.completed}
             if error:
                 result["message"] = str(error)

@@ -20,7 +20,7 @@ def of_grounding(grounding: "Grounding") -> list[str]:
     return lines
 
 
-def of_plan(plan: "Plan", rules: "list[Grounding]") -> list[str]:
+def of_plan(plan: "Plan") -> list[str]:
     """Return what was understood, the rules, the places chosen, and the route's length and time."""
     from waysay.vehicle.flying import briefing
 
@@ -33,5 +33,5 @@ def of_plan(plan: "Plan", rules: "list[Grounding]") -> list[str]:
     figures = f"Route: {', '.join(parts)}."
     if route.laps > 1:
         figures += f" {briefing.laps(route)}"
-    beyond = briefing.beyond_readback(route, plan.task, [rule.readback for rule in rules])
+    beyond = briefing.beyond_readback(route, plan.task, [rule.readback for rule in plan.rules])
     return [*of_grounding(plan.grounding), *beyond, figures]

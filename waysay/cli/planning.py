@@ -113,7 +113,7 @@ def plan(
         if as_json:
             output.say_json(result.to_json())
         else:
-            output.say(*plan_text.of_plan(result, session.rules))
+            output.say(*plan_text.of_plan(result))
             output.note(*result.route.notes)
         output.note(*(f"Wrote {path}" for path in paths))
 

@@ -36,10 +36,14 @@ def setup(
     encoder: options.Encoder = None,
 ) -> None:
     """Download the models for what is installed. After this only `map get` uses the network."""
-    failed = False
+    failed, missing = False, set()
     for need in _needs(speech_model, detector, encoder):
         if need.extra and not all(map(find_spec, _SIGNS[need.extra])):
-            output.say(f"{need.job}: not installed. Run {how_to_install(need.extra)}, and then this again.")
+            if need.extra not in missing:
+                output.say(
+                    f"{need.job}: not installed. Run {how_to_install(need.extra)}, and then this again."
+                )
+            missing.add(need.extra)
             failed |= need.asked_for
             continue
         try:

@@ -262,7 +262,7 @@ class Desk(ABC):
         in_force = [*self.session.rules, *([self.plan.grounding] if self.plan else [])]
         for grounding in in_force:
             for place in itertools.chain(*grounding.places.values()):
-                if place.id.startswith("taught/") and outlines.get(place.id) != place.geometry:
+                if place.is_taught and outlines.get(place.id) != place.geometry:
                     raise Impossible(
                         f"“{grounding.command}” still means {place.name} where it was. Give it again, "
                         "and withdraw the old one if it is a rule."

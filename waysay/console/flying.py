@@ -185,8 +185,8 @@ class FlyingDesk(Desk):
             self.board.say(text)
 
     def _propose(self, proposal: Proposal) -> None:
-        order, route, session = proposal.order, proposal.route, self.session
-        plan = Plan(order.source, proposal.task, route, self.city, session.profile, session.zones)
+        order, route = proposal.order, proposal.route
+        plan = self.session.plan_of(order.source, proposal.task, route)
         title = None if proposal.title == order.readback else proposal.title
         scene = scene_of(plan, title) | {"is_search": order.quest is not None and title is None}
         if not self.flight.on_mission:

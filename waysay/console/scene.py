@@ -30,7 +30,7 @@ def scene_of(plan: Plan, title: str | None = None) -> Json:
     styles = _styles(sheet, phrases)
     return {
         "sentence": marked(title, {}) if title else marked(plan.command, styles),
-        "readback": "" if title else plan.readback,
+        "readback": "" if title else plan.grounding.readback,
         "ltl": str(route.checked),
         "regions": [
             {"path": drawing.areas(region_in(route.regions, phrase, view)), **styles[_as_said(phrase)]}

@@ -11,6 +11,9 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+#: How the id of a place that the user taught begins.
+TAUGHT = "taught/"
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
@@ -24,6 +27,10 @@ class Place:
     name: str = field(compare=False)
     tags: Mapping[str, str] = field(compare=False, repr=False)
     geometry: BaseGeometry | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def is_taught(self) -> bool:
+        return self.id.startswith(TAUGHT)
 
 
 class Places(Sequence[Place]):

@@ -16,7 +16,7 @@ from shapely.geometry.base import BaseGeometry
 from waysay._files import make_folder, write_text
 from waysay.errors import BadInput
 from waysay.landmarks.folders import data_folder
-from waysay.landmarks.place import Place
+from waysay.landmarks.place import TAUGHT, Place
 from waysay.landmarks.position import Position
 
 if TYPE_CHECKING:
@@ -141,7 +141,7 @@ def taught_places(city: "Map") -> tuple[Place, ...]:
             continue
         tags = {**(original.tags if original else {}), "name": lesson.name}
         places.append(
-            Place(f"taught/{lesson.name}", lesson.name, tags, original.geometry if original else geometry)
+            Place(TAUGHT + lesson.name, lesson.name, tags, original.geometry if original else geometry)
         )
     return tuple(places)
 

@@ -38,6 +38,7 @@ def plan(
     command: str | Formula,
     city: Map | None = None,
     *,
+    rules: Sequence[str] = (),
     start: Start | None = None,
     vehicle: str | None = None,
     altitude_m: float | None = None,
@@ -49,6 +50,8 @@ def plan(
 ) -> Plan:
     """Return the shortest checked route that obeys a command, or raise a `Refusal` that says why not."""
     session = open_session(city, vehicle=vehicle, profile=profile, zones=zones, model=model, encoder=encoder)
+    for rule in [rules] if isinstance(rules, str) else rules:
+        session.add_rule(rule, start=start)
     return session.plan(command, start=start, altitude_m=altitude_m, finish=finish)
 
 

@@ -12,7 +12,7 @@ from waysay.landmarks import Map, Place
 from waysay.logic import Formula
 from waysay.logic.english import listing
 from waysay.mission.grounding import Grounding
-from waysay.planner import NO_ZONES, Route, Task, Zones
+from waysay.planner import Route, Task, Zones
 from waysay.profile import Profile
 from waysay.vehicle.missions import files
 from waysay.vehicle.missions.itinerary import require_ground_height
@@ -23,14 +23,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Plan:
-    """A command and the checked route that obeys it. `task` includes any standing rules."""
+    """A command and the checked route that obeys it. `task` includes the standing `rules`."""
 
     grounding: Grounding
     task: Task
     route: Route
     city: Map
     profile: Profile
-    zones: Zones = NO_ZONES
+    zones: Zones
+    rules: tuple[Grounding, ...]
 
     def __repr__(self) -> str:
         return f"<Plan {self.formula}: {self.route.length_m:.0f} m>"
@@ -45,7 +46,10 @@ class Plan:
 
     @property
     def readback(self) -> str:
-        return self.grounding.readback
+        """What was understood, and the standing rules, in plain English."""
+        return " ".join(
+            [self.grounding.readback, *(f"Standing rule: {rule.readback}" for rule in self.rules)]
+        )
 
     @property
     def places(self) -> dict[str, tuple[Place, ...]]:
@@ -56,6 +60,7 @@ class Plan:
         route = self.route
         return {
             **self.grounding.to_json(),
+            "readback": self.readback,
             "route": {
                 "waypoints": [
                     [round(w.lon, 7), round(w.lat, 7), round(w.height_m, 2)] for w in route.waypoints

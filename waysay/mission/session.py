@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -108,26 +107,23 @@ class Session:
         start: Start | None = None,
         altitude_m: float | None = None,
         finish: str | None = None,
-        home: Position | None = None,
-        airborne_m: float | None = None,
-        profile: Profile | None = None,
     ) -> Plan:
         """Plan the shortest route that obeys a command and the standing rules.
 
-        A height or an ending in the command wins over `altitude_m` and `finish`. `home` and `airborne_m`
-        are for a vehicle that has already set out.
+        A height or an ending in the command wins over `altitude_m` and `finish`.
         """
-        profile = profile or self.profile
         position = self.locate(start)
         grounding = command if isinstance(command, Grounding) else self.ground(command, start=position)
         grounding.reading.refuse_search()
-        task = replace(
-            self.task(grounding, altitude_m=altitude_m, finish=finish), home=home, airborne_m=airborne_m
-        )
+        task = self.task(grounding, altitude_m=altitude_m, finish=finish)
         # Left to choose the start itself, the planner says in its notes where it is.
         given = None if start is None else position
-        route = planner.plan_route(task, self.city, start=given, profile=profile, zones=self.zones)
-        return Plan(grounding, task, route, self.city, profile, self.zones)
+        route = planner.plan_route(task, self.city, start=given, profile=self.profile, zones=self.zones)
+        return self.plan_of(grounding, task, route)
+
+    def plan_of(self, grounding: Grounding, task: planner.Task, route: "planner.Route") -> Plan:
+        """Return a route of this session's as a plan, to show or to save."""
+        return Plan(grounding, task, route, self.city, self.profile, self.zones, tuple(self.rules))
 
     def task(
         self, grounding: Grounding, *, altitude_m: float | None = None, finish: str | None = None
@@ -136,13 +132,16 @@ class Session:
         for rule in self.rules:
             grounding = grounding.obeying(rule)
         said = grounding.reading
+        speed_mps = said.speed_mps or (self.profile.speed_mps / 2 if said.slow else None)
+        if said.limit_mps:
+            speed_mps = min(said.limit_mps, speed_mps or self.profile.speed_mps)
         return planner.Task(
             said.formula,
             grounding.places,
             height_m=said.height_m or altitude_m,
             ceiling_m=said.ceiling_m,
             floor_m=said.floor_m,
-            speed_mps=said.speed_mps or (self.profile.speed_mps / 2 if said.slow else None),
+            speed_mps=speed_mps,
             keep_away_m=said.keep_away_m,
             wait_s=said.wait_s,
             finish=said.finish or finish,

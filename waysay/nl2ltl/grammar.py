@@ -26,6 +26,7 @@ SIGNATURES: dict[str, tuple[str, ...]] = {
     "find": ("thing", "count"),
     "find_all": ("thing",),
     **dict.fromkeys(HINTS, ("thing", "place")),
+    "limit": ("speed",),
 }
 _COUNTS = tuple(f"x{n + 1}" for n in range(MAX_COUNT))
 _JOINERS = ("or", "and")

@@ -42,7 +42,7 @@ def _differ_in_edges(first: Hypothesis, second: Hypothesis) -> bool:
     def outline(h: Hypothesis) -> tuple[set[Term], tuple[str, ...]]:
         names = all_of(place for term in h.terms for place in term.places).propositions
         numbered = {name: prop(str(i)) for i, name in enumerate(names)}
-        has_speed = any(term.pattern == "speed" for term in h.terms)
+        has_speed = any(term.pattern in ("speed", "limit") for term in h.terms)
         shape = {
             each.substitute(numbered.__getitem__)
             for term in h.terms

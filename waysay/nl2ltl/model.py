@@ -14,9 +14,9 @@ from waysay.nl2ltl.grammar import POINTER
 from waysay.nl2ltl.tokens import MAX_SLOTS, TAGS, Masked, Words
 
 SHIPPED = Path(__file__).parents[1] / "assets" / "parser"
-#: Format 2 added the tags and symbols of searches, which a model of format 1 never gives.
-FORMAT_VERSION = 2
-_SEARCH_SYMBOLS = 5
+FORMAT_VERSION = 3
+#: How many of the grammar's last symbols a model of each format never gives: searches, then speed limits.
+_NEWER_SYMBOLS = {1: 6, 2: 1, 3: 0}
 GRAPHS = ("tagger", "reader", "decoder")
 
 #: The decoder's inputs, by name.
@@ -41,7 +41,7 @@ class Model:
     """The tagger, and the translator's reader and decoder."""
 
     def __init__(self, folder: Path = SHIPPED):
-        self._unknown_symbols = 0 if read_description(folder)["format_version"] > 1 else _SEARCH_SYMBOLS
+        self._unknown_symbols = _NEWER_SYMBOLS[read_description(folder)["format_version"]]
         options = onnxruntime.SessionOptions()
         # A command is too short for more threads to help, and the planner may want the other cores.
         options.intra_op_num_threads = 1

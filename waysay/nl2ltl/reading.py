@@ -14,11 +14,13 @@ from waysay.nl2ltl.sought import Sought, read_sought
 from waysay.quantities import read_quantity
 
 _SINGLE = {"height": "height_m", "ceiling": "ceiling_m", "floor": "floor_m", "speed": "speed_mps"}
+_SINGLE |= {"limit": "limit_mps"}
 _SENTENCES = {
     "height_m": "Fly at {:.4g} m.",
     "ceiling_m": "Stay below {:.4g} m.",
     "floor_m": "Stay above {:.4g} m.",
     "speed_mps": "Go at {:.3g} m/s.",
+    "limit_mps": "Go no faster than {:.3g} m/s.",
     "slow": "Go slowly.",
     "finish": "At the end, {}.",
 }
@@ -33,6 +35,7 @@ class Reading:
     ceiling_m: float | None = None
     floor_m: float | None = None
     speed_mps: float | None = None
+    limit_mps: float | None = None
     slow: bool = False
     finish: str | None = None
     keep_away_m: Mapping[str, float] = field(default_factory=dict)
@@ -117,6 +120,7 @@ class Reading:
             ceiling_m=min(filter(None, (self.ceiling_m, rule.ceiling_m)), default=None),
             floor_m=max(filter(None, (self.floor_m, rule.floor_m)), default=None),
             speed_mps=self.speed_mps or rule.speed_mps,
+            limit_mps=min(filter(None, (self.limit_mps, rule.limit_mps)), default=None),
             slow=self.slow or rule.slow,
             finish=self.finish or rule.finish,
             keep_away_m=keep_away_m,
@@ -154,7 +158,7 @@ def interpret(terms: Sequence[Term]) -> Reading:
     unvisited = [phrase for phrase in by_phrase["wait"] if phrase not in all_of(clauses).propositions]
     formula = all_of([*clauses, *(eventually(prop(phrase)) for phrase in unvisited)])
     sought = read_sought(terms)
-    is_limit = settings and settings.keys() <= {"ceiling_m", "floor_m"}
+    is_limit = settings and settings.keys() <= {"ceiling_m", "floor_m", "limit_mps"}
     if not (formula.propositions or sought or is_limit):
         raise NotUnderstood("The command names no place to go to or to avoid. Name one.")
     settings |= {"keep_away_m": by_phrase["keep"], "wait_s": by_phrase["wait"]}

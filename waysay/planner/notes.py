@@ -22,11 +22,11 @@ def notes_on(problem: Problem, waypoints: Sequence[Waypoint]) -> Iterator[str]:
     patrolled = all_of(c.args[0] for c in problem.formula.clauses if c.op == "G")
     if crowded_groups(problem.formula) or crowded_groups(patrolled):
         yield "With so many places, their order is a good one but may not be the very shortest."
+    yield from (_drone_notes if problem.profile.flies else _ground_notes)(problem, waypoints)
+
+
+def _drone_notes(problem: Problem, waypoints: Sequence[Waypoint]) -> Iterator[str]:
     points = np.array([(point.x, point.y) for point in waypoints])
-    yield from _drone_notes(problem, points) if problem.profile.flies else _ground_notes(problem, waypoints)
-
-
-def _drone_notes(problem: Problem, points: np.ndarray) -> Iterator[str]:
     obstacles, profile = problem.obstacles, problem.profile
     near, estimated = obstacles.count_near(polyline(points), _NEAR_ROUTE_M, obstacles.kind == Kind.BUILDING)
     if estimated:
@@ -35,6 +35,11 @@ def _drone_notes(problem: Problem, points: np.ndarray) -> Iterator[str]:
     rows = obstacles.near(shapely.points(problem.home), profile.open_ground_m, overhead)
     if len(rows) and problem.task.airborne_m is None:
         yield f"The map shows {obstacles.describe(rows[0])} at the start: see that there is room."
+    visited = [phrase for point in waypoints for phrase in point.visits if phrase != START]
+    if problem.finish == "land" and visited:
+        gap_m = shapely.distance(shapely.points(points[-1]), problem.regions.footprints(visited[-1])).min()
+        if gap_m >= 1:
+            yield f'It lands {gap_m:.0f} m from "{visited[-1]}", on open ground by the map.'
 
 
 def _ground_notes(problem: Problem, waypoints: Sequence[Waypoint]) -> Iterator[str]:

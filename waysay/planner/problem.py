@@ -1,7 +1,7 @@
 """A task set on a map: its regions, its keepouts, and the search for a course at one height."""
 
 from collections.abc import Collection, Hashable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import shapely
@@ -21,11 +21,11 @@ from waysay.planner.solver.selection import FEW_PLACES, Selection
 from waysay.planner.solver.space import Space
 from waysay.planner.solver.tours import Tours
 from waysay.planner.task import Task
-from waysay.planner.world.keepout import Keepout
+from waysay.planner.world.keepout import Keepout, too_near
 from waysay.planner.world.limits import inside_of, limits_of
 from waysay.planner.world.network import network_of
 from waysay.planner.world.obstacles import Kind, obstacles_of
-from waysay.planner.world.open_ground import open_spots
+from waysay.planner.world.open_ground import is_own_spot, open_spots
 from waysay.planner.world.regions import Regions, Stretch
 from waysay.planner.world.zones import Zones
 from waysay.profile import Profile
@@ -128,10 +128,7 @@ class Problem:
         formula = _without_avoidances(formula, destinations(self.task.formula))
         margin_m = TIGHT_MARGIN_M if tight else self.profile.margin_m
 
-        def landings(point: np.ndarray) -> np.ndarray:
-            here = shapely.points(point)
-            spots = open_spots(self.city, self.profile, self.zones, here, _FARTHEST_LANDING_M, keepouts)
-            return spots[:_LANDINGS_TRIED]
+        landings = partial(self._landings, keepouts)
 
         def shortest(formula: Formula, nearest: int) -> Course | None:
             history = [letter.intersection(formula.propositions) for letter in self.history]
@@ -157,6 +154,18 @@ class Problem:
         if not set(kinds) & set(wanted(formula, true=False)):
             rest = formula.substitute(lambda phrase: TRUE if phrase in kinds else prop(phrase))
         return shortest(formula, _MOST_PLACES) if is_patrol(rest) or shortest(rest, 0) else None
+
+    def _landings(self, keepouts: Sequence[Keepout], point: np.ndarray) -> np.ndarray:
+        """Return where to land near a point: on the taught spot that it is at, or else on open ground."""
+        here = shapely.points(point)
+        for phrase in self.regions.letter_at(*point).intersection(self.task.places):
+            for place in self.task.places[phrase]:
+                is_here = place.is_taught and shapely.dwithin(here, place.geometry, self.profile.reach_m)
+                is_free = is_here and not too_near(np.array([place.geometry]), keepouts, extra_m=1.0).any()
+                if is_free and is_own_spot(place, self.city, self.profile):
+                    return shapely.get_coordinates(place.geometry)
+        spots = open_spots(self.city, self.profile, self.zones, here, _FARTHEST_LANDING_M, keepouts)
+        return spots[:_LANDINGS_TRIED]
 
     def _board(
         self,

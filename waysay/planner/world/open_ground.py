@@ -55,6 +55,8 @@ def open_ground_near(place: Place, city: Map, profile: Profile, zones: Zones = N
     """Return the open ground, or for a ground robot the point of a way, that is nearest a place."""
     assert place.geometry is not None
     centre = place.geometry.point_on_surface()
+    if is_own_spot(place, city, profile):
+        return city.projection.to_position(centre.x, centre.y)
     spots = open_spots(city, profile, zones, centre, _FARTHEST_FROM_PLACE_M, limits_of(city, profile, zones))
     if not len(spots):
         raise Impossible(
@@ -62,6 +64,20 @@ def open_ground_near(place: Place, city: Map, profile: Profile, zones: Zones = N
             f"{place.name or place.id}. Give a start as LAT,LON."
         )
     return city.projection.to_position(*spots[0])
+
+
+def is_own_spot(place: Place, city: Map, profile: Profile) -> bool:
+    """Tell whether a place is a point that the user chose, such as a pad, on which a drone may stand.
+
+    The user has seen it, so the usual gaps from roads, trees and fences are waived.
+    """
+    spot, obstacles = place.geometry, obstacles_of(city)
+    if not (
+        profile.flies and place.is_taught and isinstance(spot, shapely.Point) and [*place.tags] == ["name"]
+    ):
+        return False
+    is_wet = len(obstacles.near(spot, profile.open_ground_m, obstacles.kind == Kind.WATER))
+    return not (is_wet or what_is_in_the_way(city, profile, np.array(spot.coords[0])))
 
 
 def open_spots(

@@ -24,7 +24,7 @@ from waysay.trainer.model import weights
 from waysay.trainer.model.network import CopyModel
 
 CHECKPOINT = "checkpoint.safetensors"
-CHECKPOINT_VERSION = 2
+CHECKPOINT_VERSION = 3
 _CHECKPOINT_EVERY = 100
 # Layers that start from nothing learn this much faster than the pretrained ones.
 _NEW_LAYER_FACTOR = 5

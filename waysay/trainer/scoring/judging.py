@@ -155,7 +155,7 @@ def _same_settings(
                     (key, name): value[phrase] for phrase in value for name in names.get(phrase, [phrase])
                 }
             elif not isinstance(value, str | bool):
-                flat[key, ""] = value
+                flat[key.replace("limit", "speed"), ""] = value  # Labels need not tell the two apart.
         return flat
 
     wanted, found = figures(label, {}), figures(given, meanings)

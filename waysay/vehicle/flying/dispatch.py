@@ -149,7 +149,8 @@ class Dispatcher:
             raise Impossible("The drone is on the ground.")
         order, task = self._homeward()
         route = self._plan(planner.plan_way_home, order, task, situation, ask=ask)
-        self._set_out(Proposal("Go home.", order, task, route), situation, homeward=True, ask=ask)
+        notes = beyond_readback(route, task, self.interpreter.rules())
+        self._set_out(Proposal("Go home.", order, task, route, notes), situation, homeward=True, ask=ask)
 
     def land(self) -> None:
         """Descend on the spot. Over something that the map shows, hold instead, until told a second time."""

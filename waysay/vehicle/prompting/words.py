@@ -5,9 +5,9 @@ import re
 HELP = "Give a command, or say: stop, resume, return, land, status, rules, withdraw NUMBER, quit."
 STILL_ARMED = "The vehicle is still armed. It is now the pilot's to bring in."
 _SPELLINGS = {
-    "stop": ("stop", "hold", "pause", "halt", "wait", "abort"),
+    "stop": ("stop", "hold", "hold position", "hover", "pause", "halt", "wait", "abort"),
     "resume": ("resume", "continue", "carry on"),
-    "return": ("return", "home", "go home", "come home", "return home", "rtl"),
+    "return": ("return", "home", "go home", "come home", "return home", "return to launch", "rtl", "rth"),
     "land": ("land", "land here"),
     "status": ("status",),
     "rules": ("rules", "list rules"),
@@ -17,7 +17,9 @@ _SPELLINGS = {
     "no": ("no", "n"),
 }
 _MEANINGS = {spelling: word for word, spellings in _SPELLINGS.items() for spelling in spellings}
-_WITHDRAWAL = re.compile(r"withdraw(?: rule)? ?([0-9]*|all)")
+_WITHDRAWAL = re.compile(r"(?:withdraw(?: rule)?|(?:cancel|remove|delete) rule) ?([0-9]*|all)")
+#: A rule is withdrawn only by its number, and whoever says this should be told so.
+_VAGUE = re.compile(r"(?:withdraw|cancel|remove|delete|drop|lift) (?:the|that|my|all) [\w ]*rules?()")
 _QUOTED_WITHDRAWAL = re.compile("withdraw “(.+)”", re.DOTALL)
 
 
@@ -28,7 +30,8 @@ def control_word(line: str) -> str | None:
 
 def withdrawal(line: str) -> str | None:
     """Return which rule a line withdraws: its number, its words, "all", or "" if it does not say."""
-    match = _QUOTED_WITHDRAWAL.fullmatch(line) or _WITHDRAWAL.fullmatch(" ".join(_words(line)))
+    words = " ".join(_words(line))
+    match = _QUOTED_WITHDRAWAL.fullmatch(line) or _WITHDRAWAL.fullmatch(words) or _VAGUE.fullmatch(words)
     return match[1] if match else None
 
 
