@@ -87,3 +87,8 @@ def test_what_is_hidden_answers_to_any_phrase_that_it_fits(session):
 def test_a_command_with_nothing_to_look_for_is_refused(session):
     with pytest.raises(waysay.NotUnderstood, match="nothing to look for"):
         begin(session, Reading(parse('F "the cathedral"')))
+
+
+def test_a_hidden_thing_answers_to_my_and_to_lost(session):
+    _, search = begin(session, Reading(TRUE, sought=(Sought("my lost backpack"),)))
+    assert hidden_objects(search, [("backpack", CAR)], 0) == [("my lost backpack", CAR)]

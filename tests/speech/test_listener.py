@@ -15,6 +15,13 @@ def test_a_place_to_avoid_that_the_map_lacks_is_neither_dropped_nor_swapped(town
     assert "avoiding green bakery" in heard
 
 
+def test_clauses_that_are_heard_well_are_kept_however_unusual_their_words(town, speak):
+    said = "Go to the pharmacy, drop by the bank, grab a coffee at the cafe, and dodge the school, "
+    said += "then come back here."
+    heard = Listener(town).hear(encoded(speak(said)))
+    assert "coffee at the cafe" in heard and "dodge the school" in heard
+
+
 def test_an_avoidance_after_a_long_pause_in_a_faint_recording_is_kept(speak):
     samples = np.concatenate(
         [speak("Go to the station."), np.zeros(4 * 16_000), speak("But avoid the school.")]

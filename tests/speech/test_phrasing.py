@@ -9,7 +9,7 @@ from waysay.speech.beam import Transcript, search
 from waysay.speech.lexicon import Lexicon, words_of
 from waysay.speech.names import Names
 from waysay.speech.phrasing import KIND, NAME, NUMBER, UNKNOWN, Phrasing
-from waysay.speech.rivals import serious_rival
+from waysay.speech.rivals import only_orders, serious_rivals
 
 
 @pytest.fixture
@@ -88,7 +88,14 @@ def test_no_number_is_likelier_than_another(phrasing):
 )
 def test_a_close_rival_is_serious_if_it_asks_for_more(phrasing, best, rival, behind, is_serious):
     transcripts = [Transcript(best), Transcript(rival, fit=-behind)]
-    assert serious_rival(transcripts, phrasing) == (transcripts[1] if is_serious else None)
+    assert list(serious_rivals(transcripts, phrasing)) == transcripts[1:] * is_serious
+
+
+@pytest.mark.parametrize(
+    ("rest", "is_stricter"), [("go to the bank", True), ("come back", True), ("stay out of the park", False)]
+)
+def test_a_rivals_then_is_adopted_only_between_visits(rest, is_stricter):
+    assert only_orders(f"Go to the cafe, then {rest}", f"Go to the cafe and {rest}") == is_stricter
 
 
 def scripted(chances):

@@ -99,7 +99,8 @@ def report(
         output.say(*findings.summary())
         output.note(*findings.notes)
         for words, position in findings.hidden or ():
-            output.note(f"“{words}” was hidden at {position}.")
+            is_sought = any(words == thing.phrase for thing in findings.grounding.reading.sought)
+            output.note(f"“{words}” was hidden at {position}{'' if is_sought else ', but not looked for'}.")
     if path is not None:
         findings.save(path)
         output.note(f"Wrote {path}")

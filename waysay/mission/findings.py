@@ -121,6 +121,10 @@ class Findings:
             point = {"type": "Point", "coordinates": said["position"]}
             properties = {"name": find.phrase, "confidence": said["confidence"], "picture": picture}
             features.append(geojson.feature(point, kind="find", **properties))
+        for said in result["unconfirmed"]:
+            point = {"type": "Point", "coordinates": said["position"]}
+            properties = {"name": said["phrase"], "confidence": said["confidence"]}
+            features.append(geojson.feature(point, kind="unconfirmed", **properties))
         if len(result["track"]) > 1:
             features.append(
                 geojson.feature({"type": "LineString", "coordinates": result["track"]}, kind="track")

@@ -8,7 +8,7 @@ from shapely import Point
 
 from waysay.errors import BadInput, NotUnderstood
 from waysay.landmarks import Map, Place, Position
-from waysay.landmarks.resolver.words import ARTICLES, stems
+from waysay.landmarks.resolver.words import stems
 from waysay.logic import START
 from waysay.mission.api import FilePath, open_session
 from waysay.mission.findings import Findings
@@ -17,6 +17,7 @@ from waysay.mission.session import Session, Start
 from waysay.nl2ltl import Reading
 from waysay.profile import Profile
 from waysay.search import Camera, Detection, Move, Pose, Search, Target, simulation
+from waysay.search.vision.kinds import UNSEEN
 
 Hide = Sequence[tuple[str, Position | tuple[float, float]]]
 
@@ -117,9 +118,13 @@ def hidden_objects(search: Search, hide: Hide | None, seed: int) -> list[tuple[s
         position = where if isinstance(where, Position) else Position(*where)
         if not city.area.contains(Point(city.projection.to_xy(position))):
             raise BadInput(f"“{words}” is hidden at {position}, off the map. Give its position as LAT,LON.")
-        phrases = [phrase for phrase in search.phrases if set(stems(phrase)) - ARTICLES <= set(stems(words))]
+        phrases = [phrase for phrase in search.phrases if _looks(phrase) <= _looks(words)]
         hidden.append((max(phrases, key=len, default=words), position))
     return hidden
+
+
+def _looks(phrase: str) -> set[str]:
+    return set(stems(phrase)).difference(*map(stems, UNSEEN))
 
 
 def targets_of(grounding: Grounding, city: Map, home: Position) -> list[Target]:

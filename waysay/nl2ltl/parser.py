@@ -27,6 +27,7 @@ WARY = 0.12
 SENSELESS_DISCOUNT = 0.7
 _NEGLIGIBLE = 0.02
 _MOST_STEPS = 200
+_ABILITIES = "The vehicle can only go to places and keep out of them, at one height and one speed."
 _EXAMPLE = "Say where to go and what to avoid, as in “go to the library, then the bank, avoiding the park”."
 
 
@@ -50,11 +51,15 @@ class Parser:
         ]
         if len(tied) > 1 and sum(h.probability for h in tied) >= CONFIDENT:
             readings = [interpret(h.terms) for h in tied]
+            # "Go to a and go to b" may or may not be an order. A route that keeps it is right either way.
+            if strictest := next((r for r in readings if all(map(r.obeys, readings))), None):
+                return strictest
             candidates = [
                 {"ltl": str(r.formula), "readback": r.readback(), "score": round(h.probability, 2)}
                 for h, r in zip(tied, readings, strict=True)
             ]
-            message = "The command can be read in more than one way. Reword it to say which you mean."
+            ways = " Or: ".join(reading.readback() for reading in readings)
+            message = f"The command can be read in more than one way, so reword it. Either: {ways}"
             return readings[Ambiguous(message, candidates=candidates).settle(ask)]
         raise NotUnderstood(next((h.objection for h in others if h.objection), _unclear(command)))
 
@@ -98,9 +103,7 @@ class Parser:
 
     def _translate(self, words: Words, spans: tuple[Span, ...], short_forms: bool) -> Iterator[Hypothesis]:
         if unsupported := [f"“{words.phrase(span)}”" for span in spans if span.tag == "unsupported"]:
-            objection = (
-                f"Cannot obey {listing(unsupported)}: the vehicle only moves between places. Leave that out."
-            )
+            objection = f"Cannot obey {listing(unsupported)}. {_ABILITIES} Reword the command."
             yield Hypothesis(1, objection=objection)
             return
         try:

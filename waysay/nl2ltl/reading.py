@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import combinations, product
 from typing import Any, Self
 
 from waysay.errors import NotUnderstood
 from waysay.logic import START, Formula, all_of, always, any_of, eventually, prop
 from waysay.logic.english import readback
-from waysay.logic.patterns import PATTERNS, Term, expand
+from waysay.logic.patterns import PATTERNS, Term, expand, recognise
 from waysay.logic.rewriting import has_destination
 from waysay.nl2ltl.grammar import SIGNATURES
 from waysay.nl2ltl.sought import Sought, read_sought
@@ -94,6 +95,12 @@ class Reading:
                 f"“{self.sought[0].phrase}” is a thing to look for, and not a place. Use `waysay find`."
             )
 
+    def obeys(self, other: "Reading") -> bool:
+        """Tell whether this is the other reading, with at most more of its visits put in order."""
+        (our_order, *ours), (their_order, *theirs) = _visits(self.formula), _visits(other.formula)
+        is_alike = ours == theirs and replace(self, formula=other.formula) == other
+        return self == other or (is_alike and their_order <= our_order)
+
     def renamed(self, names: Callable[[str], Sequence[str]]) -> Self:
         """Return the reading with each phrase replaced by a choice of those that `names` gives for it."""
 
@@ -126,6 +133,18 @@ class Reading:
             keep_away_m=keep_away_m,
             wait_s={**rule.wait_s, **self.wait_s},
         )
+
+
+def _visits(formula: Formula) -> tuple[set[tuple[Formula, Formula]], set[Formula], set[object]]:
+    """Return which places come before which, the places to visit, and all else that a formula says."""
+    terms, others = recognise(formula)
+    visits = [term for term in terms if term.pattern in ("visit", "sequence")]
+    places = [place for term in visits for step in term.places for place in step.clauses]
+    if len(set(places)) < len(places):
+        return set(), set(), {formula}  # Pairs cannot describe an order that comes back to a place.
+    steps = (pair for term in visits if term.pattern == "sequence" for pair in combinations(term.places, 2))
+    order = {pair for first, second in steps for pair in product(first.clauses, second.clauses)}
+    return order, set(places), {*others, *terms}.difference(visits)
 
 
 def interpret(terms: Sequence[Term]) -> Reading:

@@ -69,6 +69,17 @@ def search(
     return ended or beam[:1]
 
 
+def verbatim(decoder: "Decoder", phrasing: Phrasing, most_tokens: int, guess: "Tokens") -> Transcript:
+    """Return what Whisper hears with no steering, a likeliest token at a time."""
+    tokens: Tokens = ()
+    for _ in range(most_tokens):
+        token = int(decoder.following([tokens], _guess(tokens, [guess]))[0].argmax())
+        if token == decoder.whisper.end:
+            return transcript(tokens, decoder.fits([tokens])[0], True, decoder.whisper, phrasing)
+        tokens += (token,)
+    return Transcript()
+
+
 def _longer(
     beam: list[Transcript], rows: list[np.ndarray], to_beat: float, whisper: "Whisper", phrasing: Phrasing
 ) -> list[Transcript]:

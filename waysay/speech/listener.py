@@ -1,6 +1,7 @@
 """From a recording to the words of a command."""
 
 import threading
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, NoReturn
 
@@ -9,16 +10,16 @@ import numpy as np
 from waysay.errors import NotUnderstood
 from waysay.landmarks import Map, Position
 from waysay.speech.audio import Audio, read_audio
-from waysay.speech.beam import Transcript, ranked, search, transcript
+from waysay.speech.beam import Transcript, ranked, search, transcript, verbatim
 from waysay.speech.lexicon import words_of
 from waysay.speech.names import Names
 from waysay.speech.phrasing import KIND, NAME, UNKNOWN, Phrasing, trigrams
-from waysay.speech.rivals import serious_rival, variants
+from waysay.speech.rivals import only_orders, serious_rivals, skips, variants
 from waysay.speech.voice import VoiceDetector
 from waysay.speech.whisper import DEFAULT_MODEL, load_whisper
 
 if TYPE_CHECKING:
-    from waysay.speech.network import Tokens, Whisper
+    from waysay.speech.network import Decoder, Tokens, Whisper
 
 #: Sets the style. It names no place, so that an echo of it cannot become a route.
 _STYLE = "Fly there at 40 metres, then patrol, avoiding that."
@@ -69,8 +70,13 @@ class Listener:
         best = transcripts[0]
         if not best.ended or best.fit < _LEAST_FIT_PER_TOKEN * (len(best.tokens) + 1):
             _refuse(best)
-        if rival := serious_rival(transcripts, phrasing):
-            _refuse(best, rival)
+        if rivals := list(serious_rivals(transcripts, phrasing)):
+            stricter = max(rivals, key=lambda rival: words_of(rival.text).count("then"))
+            if not only_orders(stricter.text, best.text) or any(
+                serious_rivals([stricter, *rivals], phrasing)
+            ):
+                _refuse(best, rivals[0])
+            best = stricter
         # Whisper's "&" would make one name of two places.
         return best.text.replace(" & ", " and ")
 
@@ -82,13 +88,22 @@ def _transcribe(
     sound = whisper.encode(samples)
     most_tokens, is_whole = min(int(10 + 7 * spoken_s), 200), partial(_accounts_for, spoken_s)
     plain = prompted = whisper.decoder(sound, _STYLE)
-    drafts = search(plain, phrasing, most_tokens, is_whole)
+
+    def listen(decoder: "Decoder", guesses: Sequence["Tokens"] = ()) -> list[Transcript]:
+        steered = search(decoder, phrasing, most_tokens, is_whole, guesses)
+        unsteered = verbatim(decoder, phrasing, most_tokens, steered[0].tokens)
+        if not is_whole(unsteered.text):
+            return steered
+        kept = [each for each in steered if not skips(each, unsteered)]
+        return kept if steered[0] in kept else ranked([unsteered, *(each for each in kept if each.ended)])
+
+    drafts = listen(plain)
     found, units = drafts[:_FINALISTS], phrasing.whole(words_of(drafts[0].text)).units
     in_doubt = not _is_sure(drafts) or any(unit == UNKNOWN for unit, _ in units)
     if in_doubt and (names := phrasing.names.like([(word, _DOUBTS.get(unit, 0)) for unit, word in units])):
         prompted = whisper.decoder(sound, f"{', '.join(names)}. {_STYLE}")
         guesses = [drafts[0].tokens, *map(whisper.tokens, names)]
-        found += search(prompted, phrasing, most_tokens, is_whole, guesses)[:_FINALISTS]
+        found += [each for each in listen(prompted, guesses) if not skips(each, drafts[0])][:_FINALISTS]
 
     def rescored(rivals: list["Tokens"]) -> list[Transcript]:
         fits = np.array([1 - _PROMPTED_SHARE, _PROMPTED_SHARE]) @ [plain.fits(rivals), prompted.fits(rivals)]

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from waysay.errors import Refusal
 from waysay.landmarks.resolver.words import stem
+from waysay.nl2ltl import Parser
 from waysay.speech.beam import Transcript
 from waysay.speech.lexicon import words_of
 from waysay.speech.phrasing import KIND, NAME, NUMBER, Phrasing
@@ -29,6 +32,9 @@ _SENSES = {word: sense for sense, words in _WORDS.items() for word in words.spli
 #: How far behind the best, in nats, a rival is still heeded if it has one more of these, or of anything else.
 _MARGINS, _MARGIN = {"forbid": 5.0, "order": 4.0, NUMBER: 2.5}, 2.0
 _LEAST_VARIANT = -6.0
+_SMALL_WORDS = {"and", "then", "a", "an", "the"}
+#: Another spelling of a name is never so much shorter, and a guess at faint words never fits so much worse.
+_SKIPPED_LETTERS, _CLEARLY_HEARD = 6, 3.0
 
 
 def variants(tokens: "Tokens", decoder: "Decoder") -> Iterator["Tokens"]:
@@ -45,8 +51,29 @@ def variants(tokens: "Tokens", decoder: "Decoder") -> Iterator["Tokens"]:
                 yield (*tokens[:i], other, *tokens[i + 1 :])
 
 
-def serious_rival(transcripts: Sequence[Transcript], phrasing: Phrasing) -> Transcript | None:
-    """Return a close rival to the first transcript that has a rule, a number or a place that it lacks.
+def skips(steered: Transcript, unsteered: Transcript) -> bool:
+    """Tell whether steering has left out words that Whisper clearly heard, as it would an unusual clause."""
+    if steered.fit > unsteered.fit - _CLEARLY_HEARD:
+        return False
+    heard, kept = words_of(unsteered.text), words_of(steered.text)
+    for change, i, j, k, m in SequenceMatcher(None, heard, kept, autojunk=False).get_opcodes():
+        is_telling = change == "delete" and not _SENSES.keys().isdisjoint(heard[i:j])
+        if is_telling or len("".join(heard[i:j])) - len("".join(kept[k:m])) >= _SKIPPED_LETTERS:
+            return True
+    return False
+
+
+def only_orders(rival: str, best: str) -> bool:
+    """Tell whether a rival differs only by a "then" or an article, and a route for it would obey both."""
+    ours, theirs = ([word for word in words_of(text) if word not in _SMALL_WORDS] for text in (best, rival))
+    try:
+        return ours == theirs and Parser().parse(rival).obeys(Parser().parse(best))
+    except Refusal:
+        return False
+
+
+def serious_rivals(transcripts: Sequence[Transcript], phrasing: Phrasing) -> Iterator[Transcript]:
+    """Yield each close rival to the first transcript that has a rule, a number or a place that it lacks.
 
     One that only lacks something is no danger: a route to "a, then b" also visits "a and b".
     """
@@ -61,8 +88,7 @@ def serious_rival(transcripts: Sequence[Transcript], phrasing: Phrasing) -> Tran
         if ("forbid", "") in extras and letters in "".join(words_of(rival.text)):
             behind = 0
         if any(behind < _MARGINS.get(sense, _MARGIN) for sense, _ in extras):
-            return rival
-    return None
+            yield rival
 
 
 def _gist(text: str, phrasing: Phrasing) -> Counter[tuple[str, str]]:

@@ -60,8 +60,8 @@ _BY_WORD = {
 }
 _LABELS = {word: kind.label for kind, words in _KINDS.items() for word in words.partition("|")[0].split()}
 #: Words that say nothing of how a thing looks, or only join a colour to it.
-_UNSEEN = {"a", "an", "the", "my", "our", "your", "his", "her", "their", "some", "any", "lost", "missing"}
-_UNSEEN |= {"stolen", "parked", "abandoned", "stray"}
+UNSEEN = {"a", "an", "the", "my", "our", "your", "his", "her", "their", "some", "any", "lost", "missing"}
+UNSEEN |= {"stolen", "parked", "abandoned", "stray"}
 _WITH_COLOURS = {"and", "in", "wearing", "dressed", "dark", "light", "bright", "pale", "coloured", "colored"}
 #: What follows one of these is not the thing itself: "a man with a dog".
 _AFTER_HEAD = {
@@ -105,7 +105,7 @@ def describe(phrase: str) -> Description:
             f"A detector cannot tell “{phrase}”. Say what the thing does look like, as in “a blue car”.",
             phrase=phrase,
         )
-    words = [word for word in re.findall(r"\w+", phrase.casefold()) if word not in _UNSEEN]
+    words = [word for word in re.findall(r"\w+", phrase.casefold()) if word not in UNSEEN]
     # On its own, an orange is a fruit.
     colours = [word for word in words if word in WORDS] if len(words) > 1 else []
     end = next((index for index, word in enumerate(words) if index and word in _AFTER_HEAD), len(words))
