@@ -45,7 +45,10 @@ def town():
     scene.node(-200, 150, amenity="library", name=MARKUP)
     scene.node(-100, -200, tourism="hotel", name="Victoria")
     scene.node(250, -200, amenity="theatre", name="Victoria")
-    scene.way([(-200, 0), (-200, -100), (200, -100), (200, 0)], highway="footway", name="Long Walk")
+    scene.way(
+        [(-200, 0), (-200, -100), (0, -100), (200, -100), (200, 0)], highway="footway", name="Long Walk"
+    )
+    scene.way([(0, 0), (0, -100)], highway="footway")
     return scene
 
 
@@ -118,6 +121,17 @@ def speak(words, path, *, seconds=None):
         file.setparams(form)
         file.writeframes(bytes(form.sampwidth * round(form.framerate * _SILENCE_S)) + frames)
     return _SILENCE_S + form.nframes / form.framerate
+
+
+class Hears:
+    """Stands in for the speech model: a recording is its own words. `meanwhile` happens as it works."""
+
+    def __init__(self, meanwhile=lambda: None):
+        self.load, self._meanwhile = lambda: None, meanwhile
+
+    def hear(self, audio, near):
+        self._meanwhile()
+        return audio.decode()
 
 
 def origin_of(url):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.console.rig import CHROMIUM, MARKUP, PATIENCE_S, chromium, console, speak
+from tests.console.rig import CHROMIUM, MARKUP, PATIENCE_S, Hears, chromium, console, speak
 from tests.landmarks.scenes import lon_lat
 from tests.vehicle.searches import Terms, red_car
 from waysay.landmarks import Position
@@ -174,6 +174,21 @@ def test_fly_pause_reload_and_return_on_a_tablet(browser, town_file):
         button(page, "Go").tap()
         expect(phase).to_have_text("disarmed")
         assert craft.body.position[:2] == pytest.approx([0, 0], abs=2)
+
+
+def test_a_refusal_leaves_the_readback_in_place_and_a_lost_recording_withdraws_it(browser, town_file):
+    with console(town_file, sim=True) as desk, opened(browser, desk.url) as page:
+        desk.load_speech(Hears())
+        give(page, "go to the bank")
+        expect(button(page, "Arm and go")).to_be_enabled()
+        box = page.locator("#readback").bounding_box()
+        desk.say("yes", spoken=True)
+        expect(page.locator("#notice")).to_be_in_viewport(ratio=1)
+        assert page.locator("#readback").bounding_box() == box
+        page.keyboard.down("F2")
+        button(page, "Listening…").dispatch_event("pointercancel")
+        expect(page.locator("#notice")).to_contain_text("cut off")
+        expect(button(page, "Arm and go")).to_be_hidden()
 
 
 def test_a_page_says_when_waysay_has_gone(browser, town_file):

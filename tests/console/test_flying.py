@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+import requests
 import shapely
 
-from tests.console.rig import PAD, console, console_process, tab
-from waysay.errors import Impossible
+from tests.console.rig import PAD, Hears, console, console_process, origin_of, tab
+from waysay.errors import Impossible, NotUnderstood
 from waysay.vehicle.mavlink.link import Patience
 
 PARK = shapely.box(-40, -40, 40, 40)
@@ -30,17 +31,6 @@ def set_out(page, command):
 
 def states(page):
     return [clause["state"] for clause in page.checklist["clauses"]]
-
-
-class Hears:
-    """Stands in for the speech model: a recording is its own words. `meanwhile` happens as it works."""
-
-    def __init__(self, meanwhile=lambda: None):
-        self.load, self._meanwhile = lambda: None, meanwhile
-
-    def hear(self, audio, near):
-        self._meanwhile()
-        return audio.decode()
 
 
 def test_a_flight_is_ticked_off_and_goes_on_with_no_page_open(town_file):
@@ -113,13 +103,50 @@ def test_speech_cannot_confirm_or_land_or_undo_a_later_pause(town_file):
         desk.load_speech(Hears())
         desk.hear(b"go to the bank")
         page.until(lambda: page.question)
-        for word in (b"Yes.", b"Land."):
-            with pytest.raises(Impossible, match="press the button"):
-                desk.hear(word)
+        desk.hear(b"Yes.")
+        assert "press the button" in page.until(lambda: page.notice)["text"] and not desk._overtaken()
+        desk.hear(b"Land.")
+        page.until(lambda: page.said("press the button for “land”") and not page.question)
         desk.load_speech(Hears(meanwhile=lambda: desk.say("stop")))
         with pytest.raises(Impossible, match="in the meantime"):
             desk.hear(b"resume")
         assert not desk.simulator.craft.armed
+
+
+def test_a_refused_or_lost_recording_withdraws_the_proposal(town_file):
+    def mumble():
+        raise NotUnderstood("Say it again.")
+
+    with flying(town_file) as (desk, page):
+        desk.load_speech(Hears(meanwhile=mumble))
+        for fail in (
+            lambda: requests.post(f"{desk.url}speech", b"", headers={"Origin": origin_of(desk.url)}),
+            lambda: page.send("lost", text="Say it again."),
+        ):
+            page.say("go to the bank")
+            question = page.until(lambda: page.question)
+            fail()
+            page.send("answer", question=question["id"], choice=0)
+            page.until(lambda: not page.question and not page.scene)
+            assert page.notice["text"] == "Say it again." and not desk.simulator.craft.armed
+
+
+def test_a_way_out_shows_its_place_as_avoided_and_can_be_resumed_from(town_file):
+    with flying(town_file, vehicle="ground", speedup=40) as (_, page):
+        page.send("start", at=[0, 0])
+        page.until(lambda: page.vehicle["at"] == pytest.approx([0, 0], abs=0.2))
+        set_out(page, "go to the bank")
+        scene = page.plan("avoid the park")
+        assert not scene["stops"] and [region["avoid"] for region in scene["regions"]] == [True]
+        page.answer()
+        page.until(lambda: not page.vehicle["armed"])
+        assert page.checklist["clauses"] == [
+            {"text": "Leave Linden Park (park), and stay out.", "state": "met"}
+        ]
+        assert page.vehicle["can_resume"]
+        set_out(page, "resume")
+        page.until(lambda: page.said("Reached Penny Bank") and not page.vehicle["armed"])
+        assert not page.vehicle["can_resume"]
 
 
 def test_the_console_outlasts_a_lost_link(town_file):

@@ -66,6 +66,13 @@ def test_a_refusal_takes_the_old_route_away_and_marks_the_phrase(desk, page):
     assert requests.get(f"{desk.url}route.gpx").status_code == 409
 
 
+def test_a_refused_recording_takes_the_old_route_away(desk, page):
+    page.plan("go to the bank")
+    requests.post(f"{desk.url}speech", b"", headers={"Origin": origin_of(desk.url)})
+    page.until(lambda: page.notice)
+    assert page.scene is None and requests.get(f"{desk.url}route.gpx").status_code == 409
+
+
 def test_an_answer_holds_when_the_start_moves(page):
     page.say("go to Victoria")
     options = page.until(lambda: page.question)["options"]
@@ -139,7 +146,9 @@ def test_a_bad_request_is_explained_and_the_console_carries_on(page, do, fields,
 
 def test_the_command_serves_its_options_until_it_is_terminated(town_file):
     options = ["--map", town_file, "--start", "the museum", "--altitude", 25, "--flat-ground", "--no-speech"]
-    with console_process(*options) as process, tab(process.url) as page:
+    with console_process(*options, "--rule", "avoid the bank") as process, tab(process.url) as page:
+        assert page.rules == ["Never enter Penny Bank (bank)."]
+        page.send("withdraw", name=page.rules[0])
         scene = page.plan("go to the bank")
         assert scene["height_m"] == 25 and scene["legs"]["route"][0] == pytest.approx([200, -150], abs=30)
         assert requests.get(f"{process.url}route.waypoints").text.startswith("QGC WPL")

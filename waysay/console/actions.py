@@ -18,6 +18,13 @@ class _Say(BaseModel):
     seen: int | None = None
 
 
+class _Lost(BaseModel):
+    """A recording that the page could not send, and why."""
+
+    do: Literal["lost"]
+    text: str
+
+
 class _Answer(BaseModel):
     do: Literal["answer"]
     question: int
@@ -40,7 +47,7 @@ class _Remove(BaseModel):
     name: str
 
 
-_Action = _Say | _Answer | _Start | _Teach | _Remove
+_Action = _Say | _Lost | _Answer | _Start | _Teach | _Remove
 _READER: TypeAdapter[_Action] = TypeAdapter(Annotated[_Action, Field(discriminator="do")])
 
 
@@ -53,6 +60,8 @@ def act(desk: Desk, message: str | bytes) -> None:
     match action:
         case _Say():
             desk.say(action.text, seen=action.seen)
+        case _Lost():
+            desk.turn_down(BadInput(action.text))
         case _Answer():
             desk.board.answer(action.question, action.choice)
         case _Start():

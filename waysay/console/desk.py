@@ -102,6 +102,10 @@ class Desk(ABC):
     def set_start(self, at: Point) -> None:
         """Start from a point of the page's map."""
 
+    @abstractmethod
+    def turn_down(self, error: Exception) -> None:
+        """Refuse a recording. It may have been a rule or a change of mind, so what is proposed goes too."""
+
     @property
     @abstractmethod
     def position(self) -> Position | None:
@@ -147,8 +151,9 @@ class Desk(ABC):
         """Take a command or a control word. `seen` is the question that the page was showing."""
         word, question = control_word(line), self.board.parts["question"]
         if spoken and word in ("yes", "land"):
-            raise Impossible(f"A word can be misheard, so press the button for “{word}”.")
-        if word in ("yes", "no") and question and question["id"] == seen:
+            misheard = Impossible(f"A word can be misheard, so press the button for “{word}”.")
+            (self.refuse if word == "yes" else self.turn_down)(misheard)
+        elif word in ("yes", "no") and question and question["id"] == seen:
             if word == "no" or question["kind"] == "confirm":
                 self.board.answer(question["id"], 0 if word == "yes" else None)
         elif word in ("yes", "no"):

@@ -124,6 +124,11 @@ class FlyingDesk(Desk):
         self._show(None)
         self.board.say(f"The built-in vehicle stands at {start}.")
 
+    def turn_down(self, error: Exception) -> None:
+        self.refuse(error)
+        # An empty line does nothing, but like any other it ends the question of the line before it.
+        self._conversation.hear("")
+
     def track(self, first: int) -> list[list[float]]:
         lon, lat, _ = np.reshape(self.flight.log.track[first:], (-1, 3)).T
         return drawing.on_page(np.column_stack(self.city.projection.forward(lon, lat)))
@@ -156,7 +161,7 @@ class FlyingDesk(Desk):
             "silent_s": round(vehicle.link.silent_s) if vehicle.link.silent_s > 2 else 0,
             "link_lost": self._link_lost,
             "trouble": flight.trouble,
-            "can_resume": vehicle.armed and flight.progress is not None and not flight.on_mission,
+            "can_resume": self._prompt.can_resume,
             "can_return": vehicle.airborne if vehicle.autopilot.flies else flight.home is not None,
             "can_land": vehicle.airborne,
         }
@@ -171,7 +176,8 @@ class FlyingDesk(Desk):
 
     def _take(self, line: str) -> None:
         if self._link_lost and words.control_word(line) != "stop":
-            raise VehicleFault("The link is lost, so nothing was sent.")
+            self.turn_down(VehicleFault("The link is lost, so nothing was sent."))
+            return
         # A route that was turned down may not obey a rule that comes after it.
         if words.control_word(line) is None:
             self._show_flown()
@@ -189,7 +195,7 @@ class FlyingDesk(Desk):
         plan = self.session.plan_of(order.source, proposal.task, route)
         title = None if proposal.title == order.readback else proposal.title
         scene = scene_of(plan, title) | {"is_search": order.quest is not None and title is None}
-        if not self.flight.on_mission:
+        if not (self.flight.on_mission or self._overtaken()):
             self.board.post(notice=None)
         self._keep_flown()
         self._show(_Showing(plan, scene, Checklist(route, order.describe), proposal.notes))
@@ -206,12 +212,13 @@ class FlyingDesk(Desk):
             self.board.say(outcome.summary)
         if outcome.error is None or isinstance(outcome.error, Trouble):
             return
+        turned_down = isinstance(outcome.error, Declined) and self.board.parts["notice"]
         if isinstance(outcome.error, Declined):
             self.board.say(str(outcome.error))
         else:
             self.refuse(outcome.error, "" if words.control_word(outcome.command) else outcome.command)
         # Resume would carry on with the route that is on the vehicle, so that is the one to show.
-        if self._vehicle.armed:
+        if self._vehicle.armed or turned_down:
             self._show_flown()
 
     def _watch(self, hunt: "Hunt") -> None:

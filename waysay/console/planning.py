@@ -49,6 +49,9 @@ class PlanningDesk(Desk):
     def set_start(self, at: Point) -> None:
         self._jobs.put(partial(self._move_start, self._position_at(at)))
 
+    def turn_down(self, error: Exception) -> None:
+        self._jobs.put(partial(self._drop_route, error))
+
     def choose(self, question: Ambiguous) -> int | None:
         """Ask once, so that moving the start does not bring the same question back."""
         key = repr((question.phrase, question.candidates))
@@ -85,6 +88,11 @@ class PlanningDesk(Desk):
         self.board.post(start=self._on_page(start), notice=None)
         self.board.say(f"The start is {start}.")
         self._replan()
+
+    def _drop_route(self, error: Exception) -> None:
+        self.plan, self._command = None, ""
+        self.board.post(scene=None, checklist=None)
+        self.refuse(error)
 
     def _replan(self) -> None:
         # What was refused may have been a rule, and have been taken now that its place is taught.

@@ -7,6 +7,7 @@ import shapely
 
 from waysay.console import drawing
 from waysay.console.board import Json
+from waysay.console.checklist import ways_out
 from waysay.export import Sheet
 from waysay.export.areas import limits, region_in, too_tall
 from waysay.landmarks.resolver.selection import describe_place
@@ -70,8 +71,9 @@ def marked(sentence: str, styles: Mapping[str, Json]) -> list[Json]:
 def _styles(sheet: Sheet, phrases: list[str]) -> dict[str, Json]:
     """Give each phrase a tone. Places to avoid have tones of their own, which the page makes warm."""
     styles: dict[str, Json] = {}
+    avoided = {*sheet.route.avoided, *ways_out(sheet.route).values()}
     for phrase in phrases:
-        avoid = sheet.role(phrase) == "avoid"
+        avoid = phrase in avoided
         tone = sum(style["avoid"] == avoid for style in styles.values())
         styles.setdefault(_as_said(phrase), {"tone": tone, "avoid": avoid})
     return styles

@@ -119,7 +119,7 @@ async def _hear(desk: Desk, request: Request) -> Response:
     except ClientDisconnect:
         return Response(status_code=400)
     except Exception as error:
-        desk.refuse(error)
+        desk.turn_down(error)
         return PlainTextResponse(explain(error), 422)
     return Response(status_code=204)
 

@@ -1,7 +1,7 @@
 // Push to talk: hold the button or F2 while speaking, or tap it to begin and again to end.
 
 import { $, write } from "./dom.js";
-import { complain, state, watch } from "./live.js";
+import { complain, send, state, watch } from "./live.js";
 import { record } from "./recorder.js";
 
 const TAP_MS = 400;
@@ -20,6 +20,9 @@ function showButton(label, pressed) {
   Object.assign(talk, { textContent: label, ariaPressed: pressed });
 }
 
+/** What was lost may have been a rule, so the server is told, and withdraws what it has proposed. */
+const lose = (text) => send({ do: "lost", text }) || complain(text);
+
 async function hear(audio) {
   hearing++;
   showActivity();
@@ -27,7 +30,7 @@ async function hear(audio) {
     // The words, or the reason that there are none, come back on the board.
     await fetch("speech", { method: "POST", body: await audio });
   } catch {
-    complain("Nothing could be sent. Hold the button while you speak, and try again.");
+    lose("Nothing could be sent. Hold the button while you speak, and try again.");
   }
   hearing--;
   showActivity();
@@ -44,13 +47,10 @@ async function press() {
     if (recording !== mine) return;
     showButton("Listening…", true);
     // A recording that was cut short could have lost an "avoid", so it is thrown away.
-    mine.limit = setTimeout(() => {
-      finish({ discard: true });
-      complain(`That was over ${state.setup.longest_speech_s} s, so it was not used. Give one command at a time.`);
-    }, 1000 * state.setup.longest_speech_s);
+    const tooLong = `That was over ${state.setup.longest_speech_s} s, so it was not used. Give one command at a time.`;
+    mine.limit = setTimeout(finish, 1000 * state.setup.longest_speech_s, tooLong);
   } catch (error) {
-    finish({ discard: true });
-    complain(`The microphone cannot be used: ${error.message}.`);
+    finish(`The microphone cannot be used: ${error.message}.`);
   }
 }
 
@@ -58,7 +58,8 @@ function release() {
   if (recording && performance.now() - recording.pressedAt > TAP_MS) finish();
 }
 
-function finish({ discard = false } = {}) {
+/** Send the recording, unless there is a `fault` to report instead. */
+function finish(fault) {
   if (!recording) return;
   const { recorder, limit } = recording;
   recording = null;
@@ -66,8 +67,9 @@ function finish({ discard = false } = {}) {
   showButton("Hold to talk", false);
   const audio = recorder.then((stop) => stop());
   // With no limit set, the button was let go before the microphone had opened.
-  if (discard || !limit) audio.catch(() => {});
-  else hear(audio);
+  if (!fault && limit) return hear(audio);
+  audio.catch(() => {});
+  lose(fault ?? "The microphone had not opened, so nothing was recorded. Say it again.");
 }
 
 const isTalkKey = (event) => event.key === "F2" || (event.target === talk && [" ", "Enter"].includes(event.key));
@@ -77,7 +79,7 @@ talk.onpointerdown = (event) => {
   press();
 };
 talk.onpointerup = release;
-talk.onpointercancel = () => finish({ discard: true });
+talk.onpointercancel = () => finish("The recording was cut off, so it was not used. Say it again.");
 talk.oncontextmenu = (event) => event.preventDefault();
 addEventListener("keydown", (event) => isTalkKey(event) && !event.repeat && press());
 addEventListener("keyup", (event) => isTalkKey(event) && release());

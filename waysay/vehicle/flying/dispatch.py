@@ -87,6 +87,12 @@ class Dispatcher:
         """Whether all that is left of the order in force is to go home."""
         return self._latest is not None and (self._latest.homeward or self._latest.monitor.homeward)
 
+    @property
+    def can_resume(self) -> bool:
+        """Whether something is left of the order in force, a search apart, armed or not."""
+        sortie = self._latest
+        return sortie is not None and not sortie.is_done and (self.homeward or not sortie.order.quest)
+
     def carry_out(self, order: Order, history: tuple[Letter, ...] = ()) -> Route:
         """Set the vehicle going on an order, or on what a trace leaves of it."""
         situation = self.on_this_charge(self.preflight.survey())
@@ -107,7 +113,7 @@ class Dispatcher:
         sortie = self._latest
         if sortie is None or sortie.is_done:
             raise Impossible("There is no mission to resume. Give a command.")
-        if sortie.order.quest and not self.homeward:
+        if not self.can_resume:
             raise Impossible("The search is over. Say return or land, or give a command.")
         if self.resume_as_before():
             return
@@ -221,7 +227,8 @@ class Dispatcher:
                 route = self._planned(planner.plan_way_out, task, situation)
                 first = route.waypoints[0]
                 if route.regions.letter_at(first.x, first.y).intersection(always_avoided(task.formula)):
-                    return route
+                    # The planner takes the place that is being left for a stop.
+                    return replace(route, waypoints=tuple(replace(w, visits=()) for w in route.waypoints))
         return None
 
     def _homeward(self) -> tuple[Order, Task]:
@@ -238,9 +245,9 @@ class Dispatcher:
             if (way_out := self.way_out(task, situation)) is None:
                 raise
             self.flight.say(str(refusal))
-        proposal = Proposal("Leave by the shortest way, and hold.", order, task, way_out)
+        proposal = Proposal("Leave by the shortest way, and stop.", order, task, way_out)
         self._set_out(proposal, situation, homeward=plan is planner.plan_way_home, escapes=True, ask=ask)
-        raise Impossible("The vehicle is taking the shortest way out first. Once it holds, say resume.")
+        raise Impossible("The shortest way out comes first. Once the vehicle has stopped, say resume.")
 
     def _planned(self, plan: Callable[..., Route], task: Task, situation: Situation) -> Route:
         return plan(

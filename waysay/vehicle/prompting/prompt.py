@@ -43,6 +43,12 @@ class Prompt:
         self._hunt: Hunt | None = None
         conversation.is_urgent = dispatcher.must_go_home
 
+    @property
+    def can_resume(self) -> bool:
+        """Whether "resume" has something to carry on with."""
+        hunt = self._hunt
+        return not self._flight.on_mission and (bool(hunt and not hunt.over) or self._dispatcher.can_resume)
+
     def run(self, command: str | None = None, *, go_home_at_end: bool = False) -> None:
         """Carry out one command, or else lines until they end or say to quit."""
         flight, conversation = self._flight, self._conversation
