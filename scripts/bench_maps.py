@@ -1,6 +1,6 @@
-"""Measure reading maps: against osmnx, as maps grow, and as a whole cached `waysay plan` process.
+"""Measure reading maps: against osmnx, and as maps grow.
 
-    python scripts/bench_maps.py ../shared/data/maps [--peer-map baltimore] [--only peer|growth|plan]
+    python scripts/bench_maps.py ../shared/data/maps [--peer-map baltimore] [--only peer|growth]
 
 The folder holds .osm.pbf files. Each measurement is a fresh process with its own cache folder. Times are
 CPU seconds, so that other work on the machine counts for little. Runs on Linux.
@@ -9,15 +9,11 @@ CPU seconds, so that other work on the machine counts for little. Runs on Linux.
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-
-COMMAND = "go to the nearest school and then the nearest church"
-REPEATS = 3
 
 
 def measure(reader: str, path: str) -> None:
@@ -98,42 +94,15 @@ def growth(paths: list[Path]) -> None:
         print(f"  {name} grows as size to the power {np.polyfit(objects, cost, 1)[0]:.2f}")
 
 
-def cached_plan(path: Path) -> None:
-    """Time whole processes, from the command's text to a mission file, after one that fills the cache."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [Path(sys.executable).with_name("waysay"), "plan", COMMAND, "--map", path]
-        command += ["--flat-ground", "-o", f"{folder}/route.plan"]
-        first, *cached = [_whole_process(command, folder) for _ in range(1 + REPEATS)]
-    wall_s, cpu_s, mb = (statistics.median(column) for column in zip(*cached, strict=True))
-    print(f"waysay plan on {path.name}: first {first[1]:.1f} s CPU and {first[2]:.0f} MB;", end=" ")
-    print(f"cached {cpu_s:.2f} s CPU, {wall_s:.2f} s by the clock, {mb:.0f} MB")
-
-
-def _whole_process(command: list, folder: str) -> tuple[float, float, float]:
-    began = time.perf_counter()
-    process = subprocess.Popen(
-        command, env=_environment(folder), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
-    with process.stderr as stream:
-        complaint = stream.read().decode()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"waysay plan failed: {complaint}")
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--peer-map", default="baltimore", help="the map for osmnx to read")
-    parser.add_argument("--only", choices=("peer", "growth", "plan"))
+    parser.add_argument("--only", choices=("peer", "growth"))
     options = parser.parse_args()
     paths = sorted(options.folder.glob("*.osm.pbf"), key=lambda path: path.stat().st_size)
-    if options.only in (None, "plan"):
-        for path in paths[-2:]:
-            cached_plan(path)
     if options.only in (None, "peer"):
         against_osmnx(options.folder / f"{options.peer_map}.osm.pbf")
     if options.only in (None, "growth"):

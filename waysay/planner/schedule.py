@@ -96,7 +96,11 @@ def _waypoints_of(
     rise_m = np.zeros(len(points))
     if city.terrain is not None and problem.profile.flies:
         rise_m = city.terrain.elevation_m(*points.T) - city.terrain.elevation_m(*problem.home)
-    goals, waypoints, last = destinations(problem.formula), [], frozenset[str]()
+    # A way out begins in an avoided place, which is no stop.
+    goals = [
+        goal for goal in destinations(problem.formula) if goal not in always_avoided(problem.task.formula)
+    ]
+    waypoints, last = [], frozenset[str]()
     columns = (*city.projection.inverse(*points.T), rise_m, *points.T)
     for i, (turn, lon, lat, up_m, x, y) in enumerate(zip(turns, *(c.tolist() for c in columns), strict=True)):
         visits: tuple[str, ...] = ()

@@ -227,8 +227,7 @@ class Dispatcher:
                 route = self._planned(planner.plan_way_out, task, situation)
                 first = route.waypoints[0]
                 if route.regions.letter_at(first.x, first.y).intersection(always_avoided(task.formula)):
-                    # The planner takes the place that is being left for a stop.
-                    return replace(route, waypoints=tuple(replace(w, visits=()) for w in route.waypoints))
+                    return route
         return None
 
     def _homeward(self) -> tuple[Order, Task]:
