@@ -2,16 +2,19 @@ import csv
 import json
 import re
 from collections import Counter
-from itertools import islice
+from itertools import combinations, islice
 
 import networkx
+import numpy as np
 import pytest
+from PIL import Image
 
 from waysay.errors import BadInput
 from waysay.landmarks import load_map
+from waysay.trainer.collect.pictures import Pictures
 from waysay.trainer.collect.results import import_results, write_described
 from waysay.trainer.collect.tasks import HINTS, make_batch, write_tasks
-from waysay.trainer.trajectories.dataset import read_cities
+from waysay.trainer.trajectories.dataset import Batch, read_cities
 
 HEADER = ["HITId", "AssignmentId", "WorkerId", "AssignmentStatus", "Input.task_id"]
 WORKER = "A1B2C3D4E5F6G7"
@@ -112,12 +115,50 @@ def test_an_answer_rejected_in_a_later_download_is_rejected(batch, tmp_path):
     assert (fates["kept"], fates["rejected"], fates["repeated"]) == (0, 1, 1)
 
 
+def test_a_second_import_cannot_lose_the_answers_of_the_first(batch, tmp_path):
+    first, second, reviewed = (
+        results(
+            tmp_path / f"{name}.csv", batch, [(number, good(batch, number), status) for number in numbers]
+        )
+        for name, numbers, status in (
+            ("a", [0], "Submitted"),
+            ("b", [1], "Submitted"),
+            ("c", [0, 1], "Rejected"),
+        )
+    )
+    write_described(import_results([first], batch, tmp_path)[0], tmp_path)
+    with pytest.raises(BadInput, match="lack 1 of the answers"):
+        import_results([second], batch, tmp_path)
+    assert import_results([reviewed], batch, tmp_path)[1]["rejected"] == 2
+
+
+@pytest.mark.parametrize("phone", ["401-555-0134", "+44 (0)113 496 0000", "(401) 555.0134", "5550134"])
+def test_a_phone_number_is_removed_but_not_a_labels_digits(batch, tmp_path, phone):
+    numbered = batch.landmarks[0].model_copy(update={"name": "P-131317"})
+    batch = Batch(**{**batch.model_dump(), "landmarks": (numbered, *batch.landmarks[1:])})
+    text = f"{good(batch, 0)}, by p-131317 200 m on, call"
+    path = results(tmp_path / "a.csv", batch, [(0, f"{text} {phone}", "Approved")])
+    assert import_results([path], batch)[0].pairs[0].commands == (text,)
+
+
+def test_no_route_strikes_through_a_label(batch, tmp_path):
+    pictures = Pictures(load_map(), batch)
+    # Every landmark is joined to every other, so that no label can be out of the way.
+    everywhere = sum(combinations(range(len(batch.landmarks)), 2), ())
+    pictures.save(batch.pairs[0].model_copy(update={"wrong": everywhere}), tmp_path / "a.png")
+    pixels = np.asarray(Image.open(tmp_path / "a.png").convert("RGB"), dtype=int)[::-1]
+    is_red = pixels[..., 0] - pixels[..., 1] > 100
+    boxes = [name.get_window_extent().extents.astype(int) for name in pictures._names]
+    assert is_red.any() and not any(is_red[low:high, left:right].any() for left, low, right, high in boxes)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("task_id,image_url\n1,2\n", "needs the column Input.task_id"),
         ("AssignmentStatus,Input.task_id,Answer.description\n", "no answers"),
         ("AssignmentStatus,Input.task_id,Answer.description\nApproved,task-0-1,go\n", "not in this batch"),
+        ("AssignmentStatus,Input.task_id,Answer.description\nApproved,TASK,go\nTotal\n", "3: it has no task"),
         ("Input.task_id,Answer.description\nTASK,go\n", "no AssignmentStatus"),
         ("AssignmentStatus,Input.task_id,Answer.taskAnswers\nApproved,TASK,[7]\n", "line 2: Answer.task"),
     ],

@@ -35,7 +35,11 @@ def test_a_users_file_reads_the_same_however_it_was_saved(tmp_path, name, text):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        (b"", "no header"),
+        (b"", "is empty"),
+        (b"order,formula\ngo,F a\n", "needs the columns command and ltl. It begins: order, formula"),
+        (b"command,ltl\n,F a\n", "line 2: there is no command"),
+        (b"command,ltl\ngo,F(\ngo,F a\ngo,\n", "line 2: The formula.*line 4: there is no ltl"),
+        (b"command,ltl\n" + b"a,b,F a\n" * 9, "line 2: more.*line 6: more[^:]*9 lines are bad"),
         (b"command,ltl\n", "no commands"),
         (b"command,ltl\ngo to a, then b,F(a & F b)\n", "line 2: more cells"),
         (b"command,ltl\ngo,F(\n", "line 2: The formula"),
@@ -47,6 +51,11 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, reason):
     (tmp_path / "bad.csv").write_bytes(text)
     with pytest.raises(BadInput, match=reason):
         read_corpus(tmp_path / "bad.csv")
+
+
+def test_an_empty_command_may_be_labelled_as_a_refusal(tmp_path):
+    (tmp_path / "a.csv").write_text("command,status\n,not_understood\n")
+    assert [case.command for case in read_corpus(tmp_path / "a.csv")] == [""]
 
 
 def test_crowd_commands_are_split_by_city(shared):

@@ -59,7 +59,7 @@ def test_published_answers_get_their_published_scores(run, shared):
 def test_each_miss_is_put_down_to_a_stage_and_listed_as_text(run, tmp_path):
     rows = [
         {"command": "go to Helsinki Cathedral", "ltl": 'F "Helsingin tuomiokirkko"'},
-        {"command": "<script>alert(1)</script>", "ltl": "F a"},
+        {"command": "<script>alert(1)</script>", "ltl": "F alert"},
         {"command": "go to the Eiffel Tower", "ltl": 'F "Eiffel Tower"'},
         {"command": "avoid Helsinki Cathedral", "ltl": 'G !"Helsingin tuomiokirkko"'},
     ]
@@ -70,3 +70,22 @@ def test_each_miss_is_put_down_to_a_stage_and_listed_as_text(run, tmp_path):
     assert summary["stages"] == {"parse": 1, "resolve": 1, "plan": 1}
     page = (tmp_path / "report.html").read_text()
     assert "&lt;script&gt;" in page and "<script>" not in page
+
+
+def test_labels_in_the_commands_own_words_are_scored_on_a_map_too(run, tmp_path):
+    rows = [
+        ("go to the hotel, then the bank", "F(hotel & F bank)"),
+        ("go to Helsinki Cathedral and avoid the park", 'F "Helsingin tuomiokirkko" & G !park'),
+        ("go to the cafe\u0301", 'F "caf\u00e9"'),
+        ("visit every pharmacy", 'F "every pharmacy"'),
+        ("go to the bank, then the hotel", "F(hotel & F bank)"),
+    ]
+    (tmp_path / "a.jsonl").write_text("\n".join(json.dumps({"command": c, "ltl": f}) for c, f in rows))
+    summary = json.loads(run("eval", "a.jsonl", "--map", SAMPLE_MAP, "--json").stdout)
+    assert [miss["command"] for miss in summary["misses"]] == [rows[-1][0]]
+
+
+def test_a_label_that_no_answer_could_match_is_refused_by_its_line(run, tmp_path):
+    (tmp_path / "a.csv").write_text("command,ltl\ngo to the bank,F bank\ngo to the zoo,F aquarium\n")
+    done = run("eval", "a.csv", "--map", SAMPLE_MAP)
+    assert done.returncode == 2 and "line 3: “aquarium”" in done.stderr

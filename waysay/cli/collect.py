@@ -87,7 +87,7 @@ def import_(
             raise BadInput(
                 f"{tasks_folder} has no {ROUTES}. Name the folder of `collect tasks` with --tasks."
             )
-        batch, fates = import_results(results, read_batch(routes))
+        batch, fates = import_results(results, read_batch(routes), folder)
     dropped = ", ".join(f"{number} {fate}" for fate, number in fates.items() if number and fate != "kept")
     if not fates["kept"]:
         raise BadInput(f"No answer can be kept: {dropped or 'there are none'}.")

@@ -71,8 +71,10 @@ def evaluate(
     with output.working("Loading the scorer"):
         from waysay.logic import spot
         from waysay.trainer.corpora import Case, read_corpus, select
+        from waysay.trainer.corpora.tables import refuse_lines
         from waysay.trainer.scoring.answers import Answer, AnswerFile, Maps, Pipeline, named
         from waysay.trainer.scoring.hearing import Judge
+        from waysay.trainer.scoring.judging import fault_in_label
         from waysay.trainer.scoring.report import as_html, as_lines, summarise
     if report:
         check_writable(report)
@@ -90,6 +92,12 @@ def evaluate(
         if published and not any(case.published for case in cases):
             raise BadInput(f"{path} holds no published answers. Name a file of them with --answers.")
         atlas = Maps([*(maps or []), path.parent, path.parent / "../landmarks", path.parent / "../maps"])
+        if map_file:
+            cases = [replace(case, map=case.map or str(map_file.resolve())) for case in cases]
+        if not answers:
+            with output.working("Checking the labels"):
+                faults = {c.line: fault_in_label(c, atlas.get(c.map)) for c in cases if c.line and c.map}
+            refuse_lines(path, {line: fault for line, fault in faults.items() if fault})
         answer: Callable[[Case], Answer] = (
             (lambda case: named(case.published))
             if published
@@ -101,8 +109,6 @@ def evaluate(
         verdicts = []
         with output.progress() as bar:
             for case in bar.track(cases, description=path.name):
-                if map_file and not case.map:
-                    case = replace(case, map=str(map_file.resolve()))
                 if spoken:
                     case = replace(case, command=" ".join(case.command.lower().replace(",", " ").split()))
                 verdicts.append(judge(case))

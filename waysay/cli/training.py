@@ -150,9 +150,13 @@ def _train_on_routes(cities: "Sequence[City]", recipe: "Recipe", phrases: "Phras
             for city in cities
         }
     total, found = sum(len(city.trajectories) for city in cities), sum(map(len, puzzles.values()))
-    if not found:
-        raise BadInput("No description names landmarks that lead to its route's goal.")
-    output.note(f"Training on the {found} descriptions, of {total}, for which a formula reaches the goal.")
+    taught = sum(puzzle.candidates[0].support > 0 for its in puzzles.values() for puzzle in its)
+    if not taught:
+        raise BadInput("No description names landmarks that lead to its route's goal, and those to avoid.")
+    output.note(
+        f"Training on {taught} of {total} descriptions. For {total - found} no formula reaches the goal, "
+        f"and {found - taught} would lose an avoidance."
+    )
     with output.progress() as bar:
         if not (trained := learning.train(recipe, puzzles, phrases, folder, _losses(bar, recipe.steps))):
             return False

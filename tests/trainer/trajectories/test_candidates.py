@@ -59,6 +59,38 @@ def test_an_avoidance_that_changes_nothing_has_little_support(town):
     assert all(each.support < 0.2 for each in candidates.values())
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Carry on, take a hard left, and carry on", []),
+        ("pass carrie, harvrd and carry tower", ["carrie", "harvrd", "carry tower"]),
+        ("go to Carry", ["Carry"]),
+    ],
+)
+def test_an_everyday_word_is_not_a_misspelt_name(text, expected):
+    mentions = Names(["Carrie Tower", "Harvard"]).find(text, expected=[0, 1])
+    assert [text[m.start : m.end] for m in mentions] == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "needs_avoidance", "support"),
+    [
+        ("Go to the library, then the harbour. Avoid the red cross", False, 0),
+        ("go to the harbour via the library, stay out of the park until the harbour", False, 0),
+        ("go to the harbour via the library, and stay 50 m from the park", False, 0),
+        ("go to the harbour, avoiding Science Museum and the park", True, 0),
+        ("go to the harbour and avoid the library", False, 0),
+        ("library, harbour, and the cross is lava", True, 0),
+        ("go to the harbour, avoiding Science Museum", True, 1),
+        ("Leave the depot and go to the library, then the harbour", False, 1),
+        ("go to the harbour, but not before the library", False, 1),
+    ],
+)
+def test_a_formula_that_loses_an_avoidance_has_no_support(town, command, needs_avoidance, support):
+    puzzle = search(Trajectory(command, town, (0, 2, 3), (0, 1, 3), needs_avoidance))
+    assert max(candidate.support for candidate in puzzle.candidates) == support
+
+
 @pytest.mark.parametrize("command", ["go to the library", "go left", "NA", "harbour " * 200])
 def test_a_description_that_does_not_lead_to_the_goal_is_not_used(town, command):
     assert search(Trajectory(command, town, (0, 2, 3), (0, 1, 3))) is None

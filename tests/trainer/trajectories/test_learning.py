@@ -3,6 +3,7 @@ import json
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from waysay.trainer.trajectories.dataset import Trajectory, read_batch
 torch = pytest.importorskip("torch")
 
 from waysay.trainer.model import training, weights  # noqa: E402
+from waysay.trainer.trajectories.learning import infer  # noqa: E402
 from waysay.trainer.trajectories.lessons import Lessons, as_written, choice_of  # noqa: E402
 
 PAGE = Path(__file__).parents[3] / "docs" / "trajectories.md"
@@ -90,6 +92,18 @@ def test_a_command_is_read_once_for_all_its_candidates(small_encoder, puzzles):
         alone = model.log_likelihood(*training.tensors_of([(ids, marks, each) for each in targets], "cpu"))
         torch.testing.assert_close(scores[: len(shares)].log(), alone + torch.tensor(shares).log())
         assert not scores[len(shares) :].any()
+
+
+def test_a_lost_avoidance_is_neither_taught_nor_offered(small_encoder, puzzles, town):
+    model, tokenizer = weights.load(small_encoder)
+    lossy = search(
+        Trajectory("go to the library, then the harbour. Avoid the park", town, (0, 2, 3), (0, 1, 3))
+    )
+    phrases, recipe = Phrases([load_map()]), training.Recipe(small_encoder, 9, 0, 0.0, 1e-3)
+    with_it, without = (Lessons(some, phrases, recipe) for some in ([lossy, *puzzles], puzzles))
+    assert next(with_it.stream(tokenizer, "seed", 0)) == next(without.stream(tokenizer, "seed", 0))
+    (inference,) = infer(model, tokenizer, [lossy])
+    assert not replace(inference, confidence=1).is_confident
 
 
 @pytest.mark.parametrize("generated", [0.0, 0.5])

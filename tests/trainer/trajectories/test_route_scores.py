@@ -22,3 +22,12 @@ def test_the_model_and_the_baselines_are_scored_by_city(town):
     assert figures("west", "mention order")[:2] == [0, 0]
     assert summary["all"]["random walk"]["rows"] == 4
     assert [(miss["command"], miss["planned"]) for miss in summary["misses"]] == [("", ["Depot"])]
+
+
+def test_a_citys_figures_are_the_same_whatever_else_is_scored(town):
+    east, west = (
+        [(city, Trajectory(f"{city} {n}", town, (0, 2, 3), (0, 1, 3))) for n in range(12)]
+        for city in ("east", "west")
+    )
+    alone, together = (score(rows, followers(Parser()))["cities"]["west"] for rows in (west, east + west))
+    assert alone == together

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,9 +15,9 @@ from waysay._text import printable
 from waysay.errors import BadInput
 from waysay.trainer.collect.tasks import HINTS, PAGE
 from waysay.trainer.corpora import name_key
-from waysay.trainer.corpora.tables import Row, read_table
+from waysay.trainer.corpora.tables import Row, read_table, refuse_lines, tidy
 from waysay.trainer.trajectories.candidates import LONGEST_COMMAND
-from waysay.trainer.trajectories.dataset import SUFFIX, Batch, Pair
+from waysay.trainer.trajectories.dataset import SUFFIX, Batch, Pair, read_batch
 from waysay.trainer.trajectories.mentions import names_of
 
 #: What can become of a row.
@@ -27,6 +27,7 @@ _NOTHING = ("", "na", "none", "null", "nan")
 _LINK = re.compile(r"https?://|www\.", re.IGNORECASE)
 # Workers sign their answers, and not always with the id that the row has.
 _PERSONAL = re.compile(r"\bA(?=[A-Z]*\d)[A-Z\d]{11,20}\b|[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.IGNORECASE)
+_PHONE = r"\+?\(?\d(?:[ ()./–-]{0,3}\d){6,}"
 _SHORTEST_COPY = 20
 
 
@@ -38,12 +39,19 @@ class _Answer:
     rejected: bool
 
 
-def import_results(paths: Sequence[Path], batch: Batch) -> tuple[Batch, dict[str, int]]:
-    """Return the batch with the descriptions worth keeping, and how many rows met each fate."""
+def import_results(
+    paths: Sequence[Path], batch: Batch, folder: Path | None = None
+) -> tuple[Batch, dict[str, int]]:
+    """Return the batch with the descriptions worth keeping, and how many rows met each fate.
+
+    The files must hold whatever the dataset in `folder` already has of this batch.
+    """
     answers = [answer for path in paths for answer in _read(path, batch)]
     # A batch is downloaded again after it is reviewed, so an assignment can come twice.
     rejected = {answer.assignment for answer in answers if answer.rejected}
     distinct = {answer.assignment: answer for answer in answers}.values()
+    if folder:
+        _check_none_lost(_path_of(batch, folder), distinct)
     goals = defaultdict(set)
     for answer in distinct:
         goals[name_key(answer.text)].add(answer.pair.right[-1])
@@ -62,10 +70,29 @@ def import_results(paths: Sequence[Path], batch: Batch) -> tuple[Batch, dict[str
 def write_described(batch: Batch, folder: Path) -> Path:
     """Add a batch to a dataset, in place of any earlier import of it."""
     make_folder(folder)
-    digest = name_key(batch.pairs[0].id.removeprefix("task-").partition("-")[0])
-    path = folder / f"{name_key(batch.city)[:40]}-{digest[:40]}{SUFFIX}"
+    path = _path_of(batch, folder)
     write_text(path, batch.model_dump_json() + "\n")
     return path
+
+
+def _path_of(batch: Batch, folder: Path) -> Path:
+    digest = name_key(batch.pairs[0].id.removeprefix("task-").partition("-")[0])
+    return folder / f"{name_key(batch.city)[:40]}-{digest[:40]}{SUFFIX}"
+
+
+def _check_none_lost(path: Path, answers: Iterable[_Answer]) -> None:
+    """A dataset keeps no assignment ids, so a merge of two imports would miss a later rejection."""
+    if not path.is_file():
+        return
+    earlier = read_batch(path)
+    stored = Counter(
+        (pair.id, _anonymous(text, set(), earlier)) for pair in earlier.pairs for text in pair.commands
+    )
+    if lost := (stored - Counter((answer.pair.id, answer.text) for answer in answers)).total():
+        raise BadInput(
+            f"These files lack {lost} of the answers that are already in {path}. "
+            "Give all of the batch's results files at once, or delete that file to start again."
+        )
 
 
 def _read(path: Path, batch: Batch) -> list[_Answer]:
@@ -74,14 +101,19 @@ def _read(path: Path, batch: Batch) -> list[_Answer]:
     if not rows:
         raise BadInput(f"{path} holds no answers.")
     workers = {row.get(_WORKER, "").casefold() for _, row in rows}
+    strays = {line: task for line, row in rows if (task := row.get(_TASK, "").lower()) not in pairs}
+    if len(strays) == len(rows) or any(task.startswith("task-") for task in strays.values()):
+        line = next((line for line, task in strays.items() if task.startswith("task-")), min(strays))
+        raise BadInput(
+            f"{path}, line {line}: its task is not in this batch. Name the batch's folder with --tasks."
+        )
+    refuse_lines(path, dict.fromkeys(strays, "it has no task's id, so it is no answer. Delete the row."))
     answers = []
     for line, row in rows:
         where = f"{path}, line {line}"
         if _STATUS not in row or not any(key.startswith("answer.") for key in row):
             raise BadInput(f"{where}: there is no AssignmentStatus, or no answer. Keep every column.")
-        if not (pair := pairs.get(row.get(_TASK, "").lower())):
-            raise BadInput(f"{where}: its task is not in this batch. Name the batch's folder with --tasks.")
-        text = _anonymous(_description(row, where), workers)
+        pair, text = pairs[row[_TASK].lower()], _anonymous(_description(row, where), workers, batch)
         # "Reject" is the column that a requester fills in, to upload the file as a review.
         rejected = row[_STATUS].lower() == "rejected" or bool(row.get("reject"))
         answers.append(_Answer(row.get("assignmentid") or where, pair, text, rejected))
@@ -102,8 +134,11 @@ def _description(row: Row, where: str) -> str:
     return text if isinstance(text, str) else ""
 
 
-def _anonymous(text: str, workers: set[str]) -> str:
-    text = _PERSONAL.sub("", printable(text[: LONGEST_COMMAND * 2]))
+def _anonymous(text: str, workers: set[str], batch: Batch) -> str:
+    text = _PERSONAL.sub("", printable(tidy(text[: LONGEST_COMMAND * 2])))
+    # A label's digits, with "2 blocks" after them, can be as many as a phone number's.
+    labels = "|".join(re.escape(name) for name in batch.graph.names if re.search(r"\d", name))
+    text = re.sub(rf"({labels})|{_PHONE}", r"\1", text, flags=re.IGNORECASE)
     return " ".join(
         re.sub(r"\w+", lambda word: "" if word[0].casefold() in workers else word[0], text).split()
     )

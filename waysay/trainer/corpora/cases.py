@@ -14,7 +14,7 @@ from waysay.errors import BadInput
 from waysay.logic import Formula, always, eventually, parse, parse_prefix, prop
 from waysay.logic.patterns import Term, expand, recognise
 from waysay.nl2ltl import Sought
-from waysay.trainer.corpora.tables import Row, read_table
+from waysay.trainer.corpora.tables import Row, read_table, refuse_lines
 
 TEST_CITIES = ("los_angeles", "philadelphia")
 DEVELOPMENT_CITIES = ("boston", "columbus", "indianapolis")
@@ -30,6 +30,7 @@ class Case:
     """A command and its right answer.
 
     With a `map`, the formula's propositions name places on it; without, they are phrases of the command.
+    A user's own may be phrases with a map too.
     `judge` is "formula" (equivalent), "route" (the label's stops and avoidance) or "place" (the top place).
     """
 
@@ -48,6 +49,8 @@ class Case:
     audio: Path | None = None
     #: What is to be found that is not on the map.
     sought: tuple[Sought, ...] = ()
+    #: Where a user's own command is in its file. The public corpora's, whose names are garbled, have none.
+    line: int | None = field(default=None, compare=False)
 
     @property
     def city(self) -> str:
@@ -66,18 +69,19 @@ def map_key(name: str) -> str:
 
 def read_corpus(path: Path) -> list[Case]:
     """Read a corpus, telling its form from its columns."""
-    cases = []
+    cases, faults = [], {}
     for line, row in read_table(path, _READERS):
         try:
             reader = next(
                 reader for heading, reader in _READERS.items() if heading in row or heading == "command"
             )
-            case = reader(row)
+            case = replace(reader(row), line=line if reader is _own else None)
             cases.append(replace(case, audio=path.parent / row["audio"]) if row.get("audio") else case)
         except KeyError as error:
-            raise BadInput(f"{path}, line {line}: there is no {error.args[0]}.") from error
+            faults[line] = f"there is no {error.args[0]}."
         except (BadInput, ValueError) as error:
-            raise BadInput(f"{path}, line {line}: {error}") from error
+            faults[line] = str(error)
+    refuse_lines(path, faults)
     if not cases:
         raise BadInput(f"{path} holds no commands.")
     if path.stem.lower().startswith(("test", "referring")):
@@ -126,6 +130,8 @@ def _own(row: Row) -> Case:
     if (split := row.get("split", "").lower()) not in ("", *_SPLITS):
         raise BadInput(f"the split must be one of {', '.join(_SPLITS)}.")
     command = row.get("command", "") if row.get("audio") else row["command"]
+    if status == "ok" and not (command or row.get("audio")):
+        raise KeyError("command")
     case = Case(command, formula, row.get("map", ""), pattern, status=status, settings=settings, split=split)
     return replace(case, sought=sought)
 
@@ -158,6 +164,8 @@ def _referring(row: Row) -> Case:
 def _phrase(row: Row) -> Case:
     if not row.get("place"):
         return Case(row["phrase"], None, row["map"], "not_found", "place", "not_found")
+    if not row["phrase"]:
+        raise KeyError("phrase")
     return Case(row["phrase"], prop(row["place"]), row["map"], "place", "place")
 
 

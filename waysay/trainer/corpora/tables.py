@@ -3,7 +3,9 @@
 import csv
 import io
 import json
-from collections.abc import Collection, Iterator
+import textwrap
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from waysay._text import well_formed
@@ -11,6 +13,7 @@ from waysay.errors import BadInput
 
 MAX_BYTES = 200_000_000
 _TITLE_LINES = 20
+_MOST_FAULTS = 5
 
 Row = dict[str, str]
 
@@ -46,27 +49,36 @@ def read_table(
         raise BadInput(f"{path} is not valid CSV: {error}.") from error
 
 
-def _tidy(cell: str) -> str:
-    return " ".join(well_formed(cell).split())
+def refuse_lines(path: Path, faults: Mapping[int, str]) -> None:
+    """Refuse a file if any line has a fault. Several are named, so that one pass can mend them."""
+    said = [f"line {line}: {fault}" for line, fault in faults.items()]
+    if said:
+        more = f" {len(said)} lines are bad in all." if len(said) > _MOST_FAULTS else ""
+        raise BadInput(f"{path}, {' Also '.join(said[:_MOST_FAULTS])}{more}")
+
+
+def tidy(cell: str) -> str:
+    """Return text with single spaces, and with each accent joined to its letter."""
+    return " ".join(unicodedata.normalize("NFC", well_formed(cell)).split())
 
 
 def _key(heading: str) -> str:
-    return _tidy(heading).lower()
+    return tidy(heading).lower()
 
 
 def _json_lines(text: str, path: Path) -> list[tuple[int, Row]]:
-    rows = []
+    rows, faults = [], {}
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
         try:
             items = json.loads(line).items()
-        except (ValueError, AttributeError, RecursionError) as error:
-            raise BadInput(f"{path}, line {number}: expected one JSON object on each line.") from error
-        cells = {
-            _key(k): _tidy(v) if isinstance(v, str) else json.dumps(v) for k, v in items if v is not None
-        }
+        except (ValueError, AttributeError, RecursionError):
+            faults[number] = "expected one JSON object on each line."
+            continue
+        cells = {_key(k): tidy(v) if isinstance(v, str) else json.dumps(v) for k, v in items if v is not None}
         rows.append((number, cells))
+    refuse_lines(path, faults)
     return rows
 
 
@@ -81,7 +93,8 @@ def _csv(text: str, path: Path, headings: Collection[str], needs: str) -> list[t
                 return _rows(
                     text.split("\n", skipped + 1)[skipped + 1 :], skipped + 1, header, delimiter, path
                 )
-    raise BadInput(f"{path} has no header row. It needs {needs}.")
+    first = textwrap.shorten(text.lstrip().partition("\n")[0][:1000].replace(",", ", "), 60, placeholder="…")
+    raise BadInput(f"{path} needs {needs}. " + (f"It begins: {first}" if first else "It is empty."))
 
 
 def _rows(
@@ -89,14 +102,13 @@ def _rows(
 ) -> list[tuple[int, Row]]:
     if repeated := [name for name in header if name and header.count(name) > 1]:
         raise BadInput(f"{path} has two columns called {repeated[0]}.")
-    rows = []
+    rows, faults = [], {}
     for line, cells in _records("".join(body), header_line, delimiter, path):
         if any(cells[len(header) :]):
-            raise BadInput(
-                f"{path}, line {line}: more cells than columns. Quote any cell that holds {delimiter!r}."
-            )
+            faults[line] = f"more cells than columns. Quote any cell that holds {delimiter!r}."
         if any(cells) and list(map(_key, cells)) != header:
             rows.append((line, dict(zip(header, cells, strict=False))))
+    refuse_lines(path, faults)
     return rows
 
 
@@ -112,4 +124,4 @@ def _records(body: str, header_line: int, delimiter: str, path: Path) -> Iterato
                 next(csv.reader(own, reader.dialect, strict=True))
             except csv.Error as error:
                 raise BadInput(f"{path}, line {line}: a quote is not closed.") from error
-        yield line, list(map(_tidy, raw))
+        yield line, list(map(tidy, raw))

@@ -1,8 +1,10 @@
 """Deciding whether an answer is right, and if not, which stage is at fault."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -13,6 +15,7 @@ from waysay.logic.patterns import recognise, restricted
 from waysay.mission.grounding import only_avoided
 from waysay.nl2ltl import Reading, Sought
 from waysay.trainer.corpora import Case, name_key
+from waysay.trainer.corpora.tables import tidy
 from waysay.trainer.scoring.answers import Answer
 
 
@@ -43,7 +46,7 @@ def judge(case: Case, answer: Answer, city: Map | None) -> Verdict:
 
     if case.judge == "place":
         right = any(
-            case.formula.name in (" ".join(place.name.split()), place.id)
+            case.formula.name in (tidy(place.name), place.id)
             for place in answer.places.get(answer.formula.name, ())
         )
         return Verdict(case, answer, "right") if right else Verdict(case, answer, "wrong", "resolve")
@@ -63,6 +66,30 @@ def judge(case: Case, answer: Answer, city: Map | None) -> Verdict:
     lost = not restricted(wanted, ["avoid"]) <= restricted(given, ["avoid"])
     lost |= not restricted(wanted, ["avoid_until", "avoid_after"]) <= restricted(given)
     return Verdict(case, answer, "wrong", "resolve" if misplaced else "parse", lost)
+
+
+def fault_in_label(case: Case, city: Map) -> str:
+    """Say why no answer could match a label on a map, if none could."""
+    for phrase in _plain_phrases(case, city):
+        is_said = not case.command or _key(phrase) in name_key(case.command)
+        if not is_said and _key(phrase) not in map(_key, _names(city)):
+            return f"“{phrase}” is neither words of the command nor a name on the map."
+    return ""
+
+
+def _plain_phrases(case: Case, city: Map | None) -> list[str]:
+    """Return what a user's label says in the command's words, and not by a name or a kind on the map."""
+    if not (city and case.line):
+        return []
+    phrases = Reading(case.formula or TRUE, sought=case.sought).phrases
+    return [
+        phrase for phrase in phrases if phrase != START and "=" not in phrase and phrase not in _names(city)
+    ]
+
+
+@lru_cache(maxsize=32)
+def _names(city: Map) -> frozenset[str]:
+    return frozenset(tidy(place.name) for place in city.places)
 
 
 def _meanings(case: Case, answer: Answer, city: Map | None) -> dict[str, list[str]]:
@@ -93,10 +120,14 @@ def _meanings(case: Case, answer: Answer, city: Map | None) -> dict[str, list[st
                 return [kind]
         return restated
 
-    return {
-        START: [START],
-        **{phrase: restate(places) for phrase, places in answer.places.items() if phrase != START},
+    plain = {_key(phrase): [phrase] for phrase in _plain_phrases(case, city)}
+    meanings = {
+        # Grounding numbers the places of "every pharmacy".
+        phrase: plain.get(_key(re.sub(r" #\d+$", "", phrase))) or restate(places)
+        for phrase, places in answer.places.items()
+        if phrase != START
     }
+    return {START: [START], **meanings}
 
 
 def _key(name: str) -> str:

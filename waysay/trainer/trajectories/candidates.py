@@ -1,14 +1,17 @@
 """The formulas that a description could mean, given only its landmarks and its two routes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice, product
 
 from rapidfuzz.distance import Levenshtein
 
+from waysay.errors import NotUnderstood
 from waysay.logic import Formula, all_of, prop
-from waysay.logic.patterns import Term, expand, merge
+from waysay.logic.patterns import Term, expand, merge, restricted
+from waysay.nl2ltl import Parser
+from waysay.nl2ltl.parser import WARY
 from waysay.trainer.trajectories.dataset import Trajectory
 from waysay.trainer.trajectories.graph import Graph, Grounded, Route
 from waysay.trainer.trajectories.mentions import Mention, names_of
@@ -32,7 +35,7 @@ class Candidate:
     """Terms over the blanks place0, place1 and so on, which accept the right route."""
 
     terms: Terms
-    #: How far its own shortest plan bears it out, from 0 to 1.
+    #: How far its own shortest plan bears it out, from 0 to 1. With 0, it loses an avoidance.
     support: float
     #: The support, lowered if it accepts the wrong route or is an unusual pattern.
     weight: float
@@ -71,7 +74,40 @@ def search(trajectory: Trajectory) -> Puzzle | None:
         return None
     phrases, landmarks = zip(*said.values(), strict=True)
     candidates = _candidates(landmarks, graph, trajectory.right, trajectory.wrong)
-    return Puzzle(trajectory, tuple(mentions), phrases, candidates) if candidates else None
+    if not candidates:
+        return None
+    if _loses_avoidance(trajectory, phrases, landmarks, candidates[0].terms):
+        candidates = tuple(replace(candidate, support=0) for candidate in candidates)
+    return Puzzle(trajectory, tuple(mentions), phrases, candidates)
+
+
+def _loses_avoidance(
+    trajectory: Trajectory, phrases: Sequence[str], landmarks: Sequence[frozenset[int]], terms: Terms
+) -> bool:
+    """Tell whether the task, or the words as the shipped model reads them, avoid more than the terms."""
+    kept_out = restricted(terms, ["avoid", "avoid_until"])
+    avoided = [phrase for i, phrase in enumerate(phrases) if blank(i) in kept_out]
+    if trajectory.needs_avoidance and not avoided:
+        return True
+    try:
+        readings = Parser().hypotheses(trajectory.command)
+    except NotUnderstood:
+        return False
+    said = [term for reading in readings if reading.probability > WARY for term in reading.terms]
+    for_good = restricted(
+        [Term("avoid", t.places[:1]) for t in said if t.pattern == "keep"] + said, ["avoid"]
+    )
+    # A place that is barred only for a time may be a stop, as in "not b before a".
+    for_a_time = restricted(said, ["avoid_until", "avoid_after"])
+    # No route can avoid its start, though "leave a" is easily read so.
+    left = [phrase for phrase, these in zip(phrases, landmarks, strict=True) if trajectory.right[0] in these]
+    return not (_among(for_good, avoided + left) and _among(for_a_time, phrases))
+
+
+def _among(some: set[str], phrases: Sequence[str]) -> bool:
+    """Tell whether each is one of the phrases, wherever it was cut."""
+    known = [phrase.casefold() for phrase in phrases]
+    return all(any(one in other or other in one for other in known) for one in map(str.casefold, some))
 
 
 @lru_cache(maxsize=256)  # Descriptions of one route come together, and often name the same landmarks.

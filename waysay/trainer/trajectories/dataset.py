@@ -37,6 +37,8 @@ class Trajectory:
     graph: Graph
     right: Route
     wrong: Route
+    #: Whether the worker was told to keep the robot away from a landmark.
+    needs_avoidance: bool = False
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,7 @@ def read_cities(folder: Path) -> list[City]:
     for path in sorted(folder.glob(f"*{SUFFIX}")):
         batch = read_batch(path)
         found.setdefault(name_key(batch.city), []).extend(
-            Trajectory(command, batch.graph, pair.right, pair.wrong)
+            Trajectory(command, batch.graph, pair.right, pair.wrong, pair.needs == "avoid")
             for pair in batch.pairs
             for command in pair.commands
         )

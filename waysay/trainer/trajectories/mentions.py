@@ -7,14 +7,16 @@ labels, so here the nearest label is nearly always what was meant.
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations
 
 import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
+from tokenizers import Tokenizer
 
 from waysay.landmarks.resolver import words
+from waysay.nl2ltl.model import SHIPPED
 
 #: The likeness from which words are taken for a landmark.
 ALIKE = 0.8
@@ -25,6 +27,7 @@ _PART_OF_A_NAME = 0.88
 _FEWEST_LETTERS = 3
 _MOST_WORDS = 8
 _WORD = re.compile(r"\w+(?:['’]\w+)*|&")
+_CAPITAL_MID_SENTENCE = re.compile(r"(?<=[\w,] )[A-Z][a-z]")
 _SIDES = frozenset(words.stems("left right up down straight start end first point line blue red green"))
 _EDGES = words.LINKING | words.COMMANDING
 _JOINS = words.COMMANDING | {"to", "from"}
@@ -49,6 +52,8 @@ class Names:
         self._owners = np.array([owner for _, owner, _ in forms], dtype=int)
         self._weights = np.array([weight for _, _, weight in forms])
         self._lengths = np.array([len(key) for key in self._keys])
+        # "Carrie" has the stem "carry", as "cookie" must have that of "cookies".
+        self._false_stems = {f"{root}y" for root in re.findall(r"(\w+)ie\b", " ".join(names).lower())}
 
     def find(self, text: str, expected: Collection[int] = ()) -> list[Mention]:
         """Return the mentions in a text, in order. The `expected` landmarks may be spelt worse."""
@@ -60,6 +65,7 @@ class Names:
             for last in range(first, min(first + _MOST_WORDS, len(found)))
         ]
         runs = [run for run in runs if stems[run[0]] and stems[run[1]] and run[2][0] not in words.ARTICLES]
+        runs = [run for run in runs if run[0] < run[1] or not self._is_another_word(found[run[0]])]
         if not runs or not self._keys:
             return []
         scores = self._scores([said for _, _, said in runs])
@@ -98,6 +104,14 @@ class Names:
         scores = self._scores([_without_article(_stems(phrase)) for phrase in phrases])
         return (scores.max(axis=1, initial=0) ** 2).tolist()
 
+    def _is_another_word(self, found: re.Match[str]) -> bool:
+        """Tell whether a word that is no name is English as it stands, as "hard" is no misspelt Harvard."""
+        if _CAPITAL_MID_SENTENCE.match(found.string, found.start()):
+            return False
+        word = found[0].lower()
+        is_english = word.isalpha() and _vocabulary().token_to_id(word) is not None
+        return is_english and (word in self._false_stems or not self.is_name(word))
+
     def _scores(self, phrases: Sequence[tuple[str, ...]]) -> np.ndarray:
         scores = cdist(["".join(said) for said in phrases], self._keys, scorer=Indel.normalized_similarity)
         doubtful = np.array([_holds_command(said) for said in phrases], dtype=bool)
@@ -110,6 +124,11 @@ class Names:
 #: The names of a graph's landmarks, prepared once.
 names_of = lru_cache(maxsize=64)(Names)
 _stems = lru_cache(maxsize=1 << 16)(words.stems)
+
+
+@cache
+def _vocabulary() -> Tokenizer:
+    return Tokenizer.from_file(str(SHIPPED / "tokenizer.json"))
 
 
 def _without_article(said: tuple[str, ...]) -> tuple[str, ...]:

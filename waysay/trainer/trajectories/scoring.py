@@ -24,11 +24,10 @@ _STOPPING_CHANCE = 1 / 3
 
 def followers(parser: Parser, seed: int = 0) -> dict[str, Follower]:
     """Return the model and the baselines, by name."""
-    rng = random.Random(seed)
     return {
         "model": lambda command, graph, start: by_model(parser, command, graph, start),
         "mention order": in_mention_order,
-        "random walk": lambda command, graph, start: _random_walk(graph, start, rng),
+        "random walk": lambda command, graph, start: _random_walk(graph, start, f"{seed}/{command}"),
     }
 
 
@@ -56,8 +55,9 @@ def in_mention_order(command: str, graph: Graph, start: int) -> Route:
     return _plan([Term("sequence", tuple(map(prop, places)))], places, graph, start)
 
 
-def _random_walk(graph: Graph, start: int, rng: random.Random) -> Route:
-    route = [start]
+def _random_walk(graph: Graph, start: int, seed: str) -> Route:
+    """Each row has its own dice, so that its walk is the same whatever else is scored."""
+    route, rng = [start], random.Random(f"{seed}/{start}/{graph.names}")
     while onward := [landmark for landmark in graph.neighbours(route[-1]) if landmark not in route]:
         route.append(rng.choice(onward))
         if rng.random() < _STOPPING_CHANCE:
