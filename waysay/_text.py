@@ -12,8 +12,11 @@ def without_controls(text: str) -> str:
 
 
 def well_formed(text: str) -> str:
-    """Put "?" for half an emoji from JSON, or a stray byte from an argument, which no tokenizer takes."""
-    return text.encode(errors="replace").decode()
+    """Put "?" for half an emoji from JSON, or a stray byte from an argument, which no tokenizer takes.
+
+    Accents are joined to their letters, or one at the end of a phrase would be cut off.
+    """
+    return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
 
 
 def printable(text: str) -> str:

@@ -118,3 +118,7 @@ def test_a_search_has_its_count_and_hints_apart_from_its_avoidances():
     )
     assert reading.sought == (Sought("bikes", 2, ("park",), ("station",), ("car park",)),)
     assert reading.formula == parse("G !school")
+
+
+def test_an_accent_that_is_a_character_of_its_own_stays_on_its_letter():
+    assert Parser().parse("go to the cafe\u0301").phrases == ("caf\u00e9",)
