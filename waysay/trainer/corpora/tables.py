@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import textwrap
-import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
@@ -59,7 +58,7 @@ def refuse_lines(path: Path, faults: Mapping[int, str]) -> None:
 
 def tidy(cell: str) -> str:
     """Return text with single spaces, and with each accent joined to its letter."""
-    return " ".join(unicodedata.normalize("NFC", well_formed(cell)).split())
+    return " ".join(well_formed(cell).split())
 
 
 def _key(heading: str) -> str:
