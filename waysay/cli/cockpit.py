@@ -47,7 +47,7 @@ class Cockpit:
     ):
         self._as_json, self._tell_finds = as_json, tell_finds or partial(find.report, as_json=as_json)
         self._printing: queue.Queue[Callable[[], None]] = queue.Queue()
-        self._flight = Flight(vehicle, city, FlightLog(city, log_dir), self._note)
+        self._flight = Flight(vehicle, city, FlightLog(city, log_dir), self._note, self._doing)
         self._conversation = Conversation(
             self._flight, interactive=sys.stdin is not None and sys.stdin.isatty()
         )
@@ -129,6 +129,9 @@ class Cockpit:
 
     def _note(self, text: str) -> None:
         self._printing.put(partial(output.note, text))
+
+    def _doing(self, text: str) -> None:
+        self._printing.put(partial(output.doing, text))
 
     def _report(self, session: Session, outcome: Outcome) -> None:
         error = outcome.error

@@ -15,6 +15,7 @@ from waysay.cli.options import Mission
 from waysay.errors import BadInput
 
 if TYPE_CHECKING:
+    from waysay.landmarks import Position
     from waysay.mission import Session
     from waysay.profile import Profile
     from waysay.vehicle.mavlink.control import Vehicle
@@ -70,7 +71,7 @@ class Connection(Group):
         session = mission.session()  # A bad map, profile or rule ends the run before any wait.
         with ExitStack() as stack:
             if self.connect is None:
-                built_in = stack.enter_context(self._built_in(session, mission.start, watched))
+                built_in = stack.enter_context(self._built_in(session, mission.locate(session), watched))
                 link = stack.enter_context(Link(built_in.url))
             else:
                 built_in, link = None, stack.enter_context(Link(self.connect, system=self.system))
@@ -86,12 +87,12 @@ class Connection(Group):
                 require_ground_height(flies=flies, has_terrain=has_terrain, flat_ground=mission.flat_ground)
             yield craft, mission.settings(kind), built_in
 
-    def _built_in(self, session: "Session", start: str | None, watched: bool) -> "Simulator":
+    def _built_in(self, session: "Session", position: "Position", watched: bool) -> "Simulator":
         from waysay.vehicle.mavlink.autopilots import AUTOPILOTS
         from waysay.vehicle.missions.items import Firmware
         from waysay.vehicle.sim import Simulator
 
-        profile, position = session.profile, session.locate(start)
+        profile = session.profile
         speedup = self.sim_speed or (1 if watched else math.inf)
         output.note(f"The built-in vehicle stands at {position}.")
         if speedup == 1:

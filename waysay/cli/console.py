@@ -51,7 +51,7 @@ def console(
             open_session = partial(mission.session, profile)
             desk = FlyingDesk(open_session, craft, defaults, simulator=simulator, log_dir=connection.log_dir)
         else:
-            start = mission.session(ask=output.ask).locate(mission.start)
+            start = mission.locate(mission.session(ask=output.ask))
             desk = PlanningDesk(mission.session, start, defaults)
         with output.working("Preparing the map"):
             desk.warm_up()

@@ -63,7 +63,7 @@ def _rehearse(
 
     hidden, session = eyes.hidden(), mission.session(ask=None if as_json else output.ask)
     if command is None:
-        command = voice.hear(session.city, session.locate(mission.start), as_json=as_json)
+        command = voice.hear(session.city, mission.locate(session), as_json=as_json)
     try:
         with output.working("Preparing the search"):
             grounding, search = begin(

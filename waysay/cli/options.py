@@ -12,7 +12,7 @@ from waysay.cli.output import working
 from waysay.errors import Ask, BadInput, Refusal
 
 if TYPE_CHECKING:
-    from waysay.landmarks import Map
+    from waysay.landmarks import Map, Position
     from waysay.mission import Session
     from waysay.profile import Profile
 
@@ -106,8 +106,14 @@ class Mission(Group):
         session = Session(city, profile=profile, zones=zones, model=self.model, encoder=self.encoder)
         for rule in self.rules or ():
             try:
-                session.add_rule(rule, start=self.start)
+                with working("Reading the rules"):
+                    session.add_rule(rule, start=self.start)
             except Refusal as refusal:
                 raise BadInput(f"Cannot keep the rule “{rule}”. {refusal}") from refusal
         session.ask = ask
         return session
+
+    def locate(self, session: "Session") -> "Position":
+        """Return the start. Finding open ground takes seconds the first time on a large map."""
+        with working("Choosing the start"):
+            return session.locate(self.start)

@@ -53,11 +53,16 @@ def say_json(result: Any) -> None:
     print(json.dumps(result), flush=True)
 
 
-@contextmanager
-def working(doing: str) -> Iterator[None]:
-    """Show someone at a terminal what is being waited for, and leave no trace of it."""
+def doing(what: str) -> None:
+    """Show someone at a terminal what is being waited for, until something is next printed."""
     if sys.stderr.isatty():
-        _status.show(f"{doing}...")
+        _status.show(f"{what}...")
+
+
+@contextmanager
+def working(what: str) -> Iterator[None]:
+    """Show what is being waited for during a block, and leave no trace of it."""
+    doing(what)
     try:
         yield
     finally:

@@ -50,10 +50,12 @@ def ground(
     """Turn a command into LTL, and find its places on the map."""
     command = options.either(command, ltl)
     is_spoken = voice.replaces(command)
-    mission = Mission(map_file, vehicle=vehicle, model=model, encoder=encoder)
+    mission = Mission(map_file, start, vehicle, model=model, encoder=encoder)
     session = mission.session(ask=None if as_json else output.ask)
     if is_spoken:
-        command = voice.hear(session.city, None if start is None else session.locate(start), as_json=as_json)
+        command = voice.hear(
+            session.city, None if start is None else mission.locate(session), as_json=as_json
+        )
 
     def run(text: str) -> None:
         with output.working("Finding the places"):
@@ -93,7 +95,7 @@ def plan(
     for path in paths:
         check_output(path, session.city, session.profile, flat_ground=mission.flat_ground)
     if is_spoken:
-        command = voice.hear(session.city, session.locate(mission.start), as_json=as_json)
+        command = voice.hear(session.city, mission.locate(session), as_json=as_json)
     if paths and command is None:
         command, *more = [line for line in _lines() if line] or [""]
         if more:

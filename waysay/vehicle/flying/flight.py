@@ -39,8 +39,17 @@ class Phase(Enum):
 class Flight:
     """Everything here but the waiting runs on the link's thread, so a hold never waits for a planner."""
 
-    def __init__(self, vehicle: Vehicle, city: Map, log: FlightLog, say: Callable[[str], None]):
+    def __init__(
+        self,
+        vehicle: Vehicle,
+        city: Map,
+        log: FlightLog,
+        say: Callable[[str], None],
+        doing: Callable[[str], None] = lambda _: None,
+    ):
         self.vehicle, self.log = vehicle, log
+        #: Shows what is being waited for, until something is next said.
+        self.doing = doing
         self.phase = Phase.IDLE
         #: The mission that was last started.
         self.progress: Progress | None = None

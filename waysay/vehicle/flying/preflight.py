@@ -86,6 +86,7 @@ class Preflight:
             (flight.end_leg if between_legs else flight.hold)()
             flight.come_to_rest()
         await_position(vehicle, self._city, flight.say)
+        flight.doing("Planning")
         if vehicle.airborne:
             flight.home = vehicle.home()
         elif flight.home is None or self._profile.flies:
@@ -125,6 +126,7 @@ class Preflight:
         self._require_unmoved(situation)
         if flight.progress:
             flight.progress.intact = False
+        flight.doing("Uploading")
         self._loader.load(route, items, situation.fence, fence)
         if not situation.between_legs:
             flight.say(f"The mission's {len(items)} items are on the vehicle, read back and the same.")
