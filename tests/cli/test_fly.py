@@ -52,6 +52,14 @@ def test_a_script_goes_nowhere_once_a_rule_of_its_has_been_refused(run, site, ru
     assert f"“{rule}” may have been a rule" in done.stderr
 
 
+@pytest.mark.parametrize(
+    "lines", ["never enter the park\nstop\ngo to the bank\n", "go to Atlantis\nblah\nnever enter the park\n"]
+)
+def test_a_piped_rule_stands_whatever_comes_of_the_lines_around_it(run, site, lines):
+    done = run("fly", *site, "--sim", "--start", PAD, "--vehicle", "ground", "--yes", stdin=lines)
+    assert "Standing rule 1: Never enter" in done.stderr
+
+
 def test_a_real_drone_needs_terrain_or_flat_ground(run, site):
     with Simulator(ARDUCOPTER, PAD) as sim:
         done = run("fly", "--ltl", FORMULA, *site, "--connect", sim.url, "--yes")

@@ -41,6 +41,7 @@ def test_the_demo_writes_its_files_and_prints_the_contracts_json(run, tmp_path):
         (["--ltl", "F("], 2, "formula"),
         (["stay below 50 m"], 1, "no destination"),
         ([DEMO, "--rule", "go to a bank"], 2, "only forbids"),
+        ([DEMO, "--rule", "avoid the schools and land"], 2, "only forbids"),
         ([DEMO, "--rule", "avoid the Eiffel Tower"], 2, "Eiffel Tower"),
     ],
 )

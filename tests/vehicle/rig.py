@@ -72,6 +72,9 @@ class Formulas:
         self._rules.append(formula)
         return None
 
+    def may_be_rule(self, command):
+        return not has_destination(parse(command))
+
     def rules_alone(self):
         return self._order(TRUE)
 

@@ -153,7 +153,7 @@ class Cockpit:
             self._printing.put(partial(output.say_json, result))
 
     def _hand_over(self, findings: "Findings") -> None:
-        output.note(keep(findings, self._flight.log))
+        self._note(keep(findings, self._flight.log))
         try:
             self._tell_finds(findings)
         except BadInput as error:

@@ -47,6 +47,8 @@ class Connection(Group):
     def __post_init__(self) -> None:
         if self.sim and self.connect is not None:
             raise BadInput("Give --connect URL for a vehicle or --sim for the built-in one, not both.")
+        if not self.sim and (self.sim_firmware or self.sim_speed):
+            raise BadInput("--sim-firmware and --sim-speed go only with --sim.")
 
     @property
     def is_given(self) -> bool:

@@ -48,8 +48,8 @@ def find(
     if path is not None:
         check_output(path)
     tell = partial(report, path=path, teach=teach, as_json=as_json)
-    # Only these need a vehicle that speaks MAVLink. A rehearsal is far quicker.
-    if connection.connect or connection.sim_firmware or connection.sim_speed or eyes.frames is not None:
+    # Plain --sim needs no vehicle that speaks MAVLink, and is far quicker without one.
+    if connection != Connection(sim=True) or eyes.frames is not None:
         how = {"is_search": True, "yes": yes}
         carry_out(command, connection, mission, voice, eyes, as_json=as_json, tell_finds=tell, **how)
     else:
@@ -77,7 +77,7 @@ def _rehearse(
                 seed=eyes.seed,
             )
         if not as_json:
-            output.say(grounding.readback)
+            output.say(grounding.readback, *(f"Standing rule: {rule.readback}" for rule in session.rules))
         output.note(f"The simulated vehicle sets out from {search.start}.")
         with output.progress() as bar:
             seconds = bar.add_task("Seconds searched", total=round(search.time_limit_s))
@@ -92,17 +92,22 @@ def _rehearse(
 def report(
     findings: "Findings", *, path: Path | None = None, teach: str | None = None, as_json: bool
 ) -> None:
-    """Print the result, and then save and teach it as asked."""
+    """Print the result, and save and teach it as asked, even if the terminal has gone."""
+    try:
+        _print(findings, as_json=as_json)
+    finally:
+        if path is not None:
+            findings.save(path)
+        names = findings.teach(teach) if teach is not None else ()
+    output.note(*[f"Wrote {path}"] * (path is not None), *(f'Taught "{name}".' for name in names))
+
+
+def _print(findings: "Findings", *, as_json: bool) -> None:
     if as_json:
         output.say_json(findings.to_json())
-    else:
-        output.say(*findings.summary())
-        output.note(*findings.notes)
-        for words, position in findings.hidden or ():
-            is_sought = any(words == thing.phrase for thing in findings.grounding.reading.sought)
-            output.note(f"“{words}” was hidden at {position}{'' if is_sought else ', but not looked for'}.")
-    if path is not None:
-        findings.save(path)
-        output.note(f"Wrote {path}")
-    for name in findings.teach(teach) if teach is not None else ():
-        output.note(f'Taught "{name}".')
+        return
+    output.say(*findings.summary())
+    output.note(*findings.notes)
+    for words, position in findings.hidden or ():
+        is_sought = any(words == thing.phrase for thing in findings.grounding.reading.sought)
+        output.note(f"“{words}” was hidden at {position}{'' if is_sought else ', but not looked for'}.")

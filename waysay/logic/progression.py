@@ -58,7 +58,7 @@ def normal_form(formula: Formula, negated: bool = False) -> Formula:
 def safety_part(formula: Formula) -> Formula:
     """Return the formula with its promises waived: what it forbids, without what it asks to be done.
 
-    A ban that comes with a promise, as in F(a & G !b), holds from the first time that it could have begun.
+    A lasting ban that comes with a promise, as in F(a & G !b), holds from the first time that it could.
     """
 
     def waive(part: Formula) -> Formula:

@@ -35,27 +35,26 @@ class SessionInterpreter:
         self._search, self._seeing, self._unattended = search, seeing, unattended
         self._lost_rule: str | None = None
 
-    def read(self, command: str, position: Position) -> Order | None:
+    def read(self, command: str, position: Position | None) -> Order | None:
+        try:
+            said = parse(command) if command == self._ltl else command
+            grounding = self._session.ground(said, start=position)
+            if grounding.reading.is_rule and command != self._search:
+                self._session.add_rule(grounding)
+                return None
+        except Refusal:
+            if self._unattended and self.may_be_rule(command):
+                self._lost_rule = command
+            raise
         if self._lost_rule is not None:
             raise Impossible(
                 f"Not carried out, as the refused line “{self._lost_rule}” may have been a rule."
             )
-        try:
-            grounding = self._session.ground(
-                parse(command) if command == self._ltl else command, start=position
-            )
-        except Refusal:
-            if self._unattended and self._may_be_rule(command):
-                self._lost_rule = command
-            raise
         if sought := grounding.reading.sought:
             seeing = require_seeing(self._seeing, sought[0].phrase)
             return replace(self._order(grounding), quest=partial(seeing.quest, self._session, grounding))
         if command == self._search:
             raise NotUnderstood("The command names nothing to look for. To go somewhere, use `waysay fly`.")
-        if grounding.reading.is_rule:
-            self._session.rules.append(grounding)
-            return None
         return self._order(grounding)
 
     def rules_alone(self) -> Order:
@@ -67,7 +66,7 @@ class SessionInterpreter:
     def withdraw(self, index: int) -> None:
         del self._session.rules[index]
 
-    def _may_be_rule(self, command: str) -> bool:
+    def may_be_rule(self, command: str) -> bool:
         try:
             return self._session.parser.parse(command).is_rule
         except Refusal:

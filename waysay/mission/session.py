@@ -93,10 +93,10 @@ class Session:
         point = Point(self.city.projection.to_xy(origin)) if origin else None
         return spell_out(unify(tell_apart(Grounding(text, reading, resolutions), point)))
 
-    def add_rule(self, rule: str | Formula, *, start: Start | None = None) -> None:
+    def add_rule(self, rule: str | Formula | Grounding, *, start: Start | None = None) -> None:
         """Make a rule, such as "never fly over a school" or "stay below 50 m", bind every later plan."""
-        grounding = self.ground(rule, start=start)
-        if not grounding.reading.is_rule:
+        grounding = rule if isinstance(rule, Grounding) else self.ground(rule, start=start)
+        if grounding.reading.finish or not grounding.reading.is_rule:
             raise NotUnderstood("A rule only forbids or limits. Give what is to be done as a command.")
         self.rules.append(grounding)
 

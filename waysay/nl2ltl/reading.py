@@ -52,7 +52,7 @@ class Reading:
 
     @property
     def is_rule(self) -> bool:
-        """True if it only forbids or limits, and so can stand over other commands."""
+        """True if it sends the vehicle nowhere, and so can only stand over other commands."""
         return not (self.sought or has_destination(self.formula))
 
     @property
@@ -129,7 +129,6 @@ class Reading:
             speed_mps=self.speed_mps or rule.speed_mps,
             limit_mps=min(filter(None, (self.limit_mps, rule.limit_mps)), default=None),
             slow=self.slow or rule.slow,
-            finish=self.finish or rule.finish,
             keep_away_m=keep_away_m,
             wait_s={**rule.wait_s, **self.wait_s},
         )

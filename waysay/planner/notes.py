@@ -35,8 +35,8 @@ def _drone_notes(problem: Problem, waypoints: Sequence[Waypoint]) -> Iterator[st
     rows = obstacles.near(shapely.points(problem.home), profile.open_ground_m, overhead)
     if len(rows) and problem.task.airborne_m is None:
         yield f"The map shows {obstacles.describe(rows[0])} at the start: see that there is room."
-    visited = [phrase for point in waypoints for phrase in point.visits if phrase != START]
-    if problem.finish == "land" and visited:
+    visited = [phrase for point in waypoints for phrase in point.visits]
+    if problem.finish == "land" and visited and visited[-1] != START:
         gap_m = shapely.distance(shapely.points(points[-1]), problem.regions.footprints(visited[-1])).min()
         if gap_m >= 1:
             yield f'It lands {gap_m:.0f} m from "{visited[-1]}", on open ground by the map.'

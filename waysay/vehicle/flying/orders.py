@@ -90,8 +90,11 @@ class Outcome:
 
 
 class Interpreter(Protocol):
-    def read(self, command: str, position: Position) -> Order | None:
+    def read(self, command: str, position: Position | None) -> Order | None:
         """Understand a command. One with no destination becomes a standing rule, and gives None."""
+
+    def may_be_rule(self, command: str) -> bool:
+        """Tell whether a command has no destination, or is too unclear to say."""
 
     def rules_alone(self) -> Order:
         """Return an order to do nothing but obey the standing rules."""

@@ -26,6 +26,8 @@ class Conversation:
         self._flight = flight
         #: Each line, and whether it interrupts a mission. Those that a script sent ahead wait their turn.
         self._lines: deque[tuple[str, bool]] = deque()
+        #: Lines that a stop or a take-over has cancelled. Any rule among them must still stand.
+        self.dropped: deque[str] = deque()
         self._lock = threading.Lock()
 
     @property
@@ -71,6 +73,7 @@ class Conversation:
                 if taken_over and not interrupts:
                     # It would take the vehicle from a pilot or a failsafe, of which its writer knew nothing.
                     self._lines.remove((line, interrupts))
+                    self.dropped.append(line)
                     self._flight.say(f"Not carried out: “{line}”")
                 elif interrupts or not only_interruptions:
                     self._lines.remove((line, interrupts))
@@ -106,5 +109,6 @@ class Conversation:
 
     def _stop(self) -> None:
         self._flight.stop()
+        self.dropped += [line for line, _ in self._lines]
         self._lines.clear()
         self.stopped = True

@@ -84,7 +84,10 @@ class Prompt:
             busy, is_open = flight.busy, conversation.open
             if flight.phase in (Phase.FINISHED, Phase.IDLE):
                 self._close()
-            if (line := conversation.next_line(only_interruptions=busy or self._single)) is not None:
+            line = conversation.next_line(only_interruptions=busy or self._single)
+            while conversation.dropped:
+                self._attempt(conversation.dropped.popleft(), self._keep_if_rule)
+            if line is not None:
                 self._attempt(line, self._obey)
             elif busy or (is_open and not self._single):
                 time.sleep(POLL_S)
@@ -181,14 +184,18 @@ class Prompt:
 
     def _carry_out(self, command: str) -> None:
         was_moving = self._flight.on_mission
-        order = self._interpreter.read(command, self._dispatcher.preflight.settle())
+        try:
+            position = self._dispatcher.preflight.settle()
+        except WaysayError:
+            self._keep_if_rule(command)
+            raise
+        order = self._interpreter.read(command, position)
         if order is None:
             if self._single and not was_moving:
                 raise Impossible(
                     "That is a rule with nowhere to go. Add a destination, or give it at the prompt."
                 )
-            rules = self._interpreter.rules()
-            self._flight.say(f"Standing rule {len(rules)}: {rules[-1]}")
+            self._announce_rule()
             if was_moving:
                 self._resume()
             return
@@ -203,6 +210,17 @@ class Prompt:
             hunt, route = None, self._dispatcher.carry_out(order)
         self._follow(Outcome(command, order, route), first, earlier)
         self._hunt = hunt
+
+    def _keep_if_rule(self, line: str) -> None:
+        is_command = line and control_word(line) is None and withdrawal(line) is None
+        if is_command and self._interpreter.may_be_rule(line):
+            fix = self._vehicle.telemetry.fix
+            if self._interpreter.read(line, fix.position if fix else None) is None:
+                self._announce_rule()
+
+    def _announce_rule(self) -> None:
+        rules = self._interpreter.rules()
+        self._flight.say(f"Standing rule {len(rules)}: {rules[-1]}")
 
     def _follow(self, outcome: Outcome | None, first: int, earlier: Outcome | None) -> None:
         """Report how the earlier command ended, and follow another, whose track begins at an index."""

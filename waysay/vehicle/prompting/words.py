@@ -18,7 +18,7 @@ _SPELLINGS = {
 }
 _MEANINGS = {spelling: word for word, spellings in _SPELLINGS.items() for spelling in spellings}
 _WITHDRAWAL = re.compile(r"(?:withdraw(?: rule)?|(?:cancel|remove|delete) rule) ?([0-9]*|all)")
-#: A rule is withdrawn only by its number, and whoever says this should be told so.
+#: A rule cannot be withdrawn by a loose description, and whoever tries should be told how it can.
 _VAGUE = re.compile(r"(?:withdraw|cancel|remove|delete|drop|lift) (?:the|that|my|all) [\w ]*rules?()")
 _QUOTED_WITHDRAWAL = re.compile("withdraw “(.+)”", re.DOTALL)
 
