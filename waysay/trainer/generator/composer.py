@@ -22,8 +22,8 @@ _GOALS = {"visit": 16, "sequence": 20, "ordered": 9, "strict": 9, "patrol": 9}
 _GOALS |= {"at_least": 6, "exactly": 6, "follow": 4}
 _RULES = {"avoid": 8, "avoid_until": 5, "avoid_after": 5, "later": 5, "next": 5, "pair": 4, "at_most": 7}
 _RULES |= {"stay": 3}
-_EXTRAS = _RULES | {"avoid": 28, "at_most": 3, "pair": 2, "stay": 3, "keep": 8, "height": 8, "speed": 6}
-_EXTRAS |= {"ceiling": 2, "floor": 1, "slow": 1, "wait": 6}
+_EXTRAS = _RULES | {"avoid": 28, "at_most": 3, "pair": 2, "stay": 3, "keep": 8, "height": 8, "speed": 5}
+_EXTRAS |= {"ceiling": 2, "floor": 1, "limit": 2, "slow": 1, "wait": 6}
 #: Which place of a rule is likely to be one that the vehicle is sent to.
 _TRIGGERS = {"avoid_until": "b", "avoid_after": "a", "later": "a", "next": "a", "pair": "a", "wait": "a"}
 _BLANKS = (*"abcdefghijkl", "offset", "height", "speed", "distance", "distance2", "duration", "duration2")
@@ -205,6 +205,8 @@ class _Composer:
         clause = self._say(template)
         if template.role == "head":
             return f"{clause} {text}"
+        if "[" not in clause and self.rng.random() < 0.02:
+            return f"{text} [{clause}]"
         if template.role == "tail":
             return f"{text} (,|) {clause}"
         if self.rng.random() < 0.3:
@@ -234,6 +236,7 @@ class _Composer:
             if template.role == "rule" and trigger in values and (pattern == "wait" or rng.random() < 0.65):
                 values[trigger] = rng.choice(self._stops)
         names = {name: self._blank(value) for name, value in values.items()}
+        bans = not {"avoid", "keep"}.isdisjoint(template.patterns)
         for name in "abc":
             if (
                 mentions[name] == 1
@@ -246,7 +249,7 @@ class _Composer:
                 and not {"refuse", "retract"} & set(template.patterns)
                 and rng.random() < 0.018
             ):
-                names[name] = self._correction(names[name])
+                names[name] = self._correction(names[name], bans=bans)
 
         for name in ("height", "speed", "distance", "duration"):
             if mentions[name] == 1 and rng.random() < 0.025:
@@ -261,7 +264,7 @@ class _Composer:
             and re.fullmatch(r"[^{]*\{(all|any)\}[^{]*", template.text)
             and rng.random() < 0.03
         ):
-            listed[-1] = self._correction(listed[-1])
+            listed[-1] = self._correction(listed[-1], bans=bans)
         if pattern == "patrol" and len(places) == 2 and rng.random() < 0.06:
             places[0], listed[0] = prop(START), "(here|home|base|the start|the launch point)"
         count = rng.choices(
@@ -293,12 +296,12 @@ class _Composer:
         names = {name: self._blank(option) for name, option in options.items()}
         return expand(text, names, (), 0, self.rng), any_of(options.values())
 
-    def _correction(self, meant: str, blank: str = "place") -> str:
+    def _correction(self, meant: str, blank: str = "place", *, bans: bool = False) -> str:
         slip = self._new(blank)
         self.terms.append(Term("retract", (slip,)))
-        return expand(
-            self._pick("", "correction").text, {"a": self._blank(slip), "b": meant}, (), 0, self.rng
-        )
+        # Spoken, "avoid schools, no, churches" is "avoid schools, no churches", which takes nothing back.
+        options = [t for t in _templates(("correction",), "") if not (bans and t.text.endswith("no, {b}"))]
+        return expand(self.rng.choice(options).text, {"a": self._blank(slip), "b": meant}, (), 0, self.rng)
 
     def _new(self, name: str) -> Formula:
         self._blanks += 1

@@ -46,7 +46,7 @@ def render(draft: Draft, phrases: Phrases, rng: random.Random) -> Example:
             spans.append((len(text), len(text) + len(phrase), tag))
             text += phrase + ("," if style == "commas" and following.strip() and rng.random() < 0.95 else "")
             continue
-        words = _write(piece.strip("[]"), style, sloppy, rng)
+        words = _write(piece.removeprefix("[[").removesuffix("]]"), style, sloppy, rng)
         if piece.startswith("[[") and words:
             spans.append((len(text), len(text) + len(words), "unsupported"))
         text += words
@@ -94,8 +94,10 @@ def _fill(draft: Draft, phrases: Phrases, style: str, rng: random.Random) -> dic
 
 def _write(words: str, style: str, sloppy: bool, rng: random.Random) -> str:
     words = re.sub(r"[,;. ]*([,;.])(?!\w)", r"\1", words)
+    # In a template, round brackets hold choices, so square ones stand for them.
+    words = words.replace("[", "(").replace("]", ")")
     if style in ("dictated", "commas"):
-        words = re.sub(r"[,;:.!?—]|\s-", " ", words.lower()).replace("'", rng.choice(("'", "'", "")))
+        words = re.sub(r"[,;:.!?—()]|\s-", " ", words.lower()).replace("'", rng.choice(("'", "'", "")))
 
     if style == "careful" and rng.random() < 0.05:  # Dictation gives stray capitals.
         words = re.sub(r"\b[a-z]", lambda match: rng.choice((match[0], match[0].upper())), words)
