@@ -44,6 +44,12 @@ from waysay.nl2ltl.model import SHIPPED
         ("fly 200 m east", 'F "200 m east"'),
         ("fly 50 m north of the cathedral", 'F "50 m north of the cathedral"'),
         ("go to the bank and never go to the bank", "F bank & G !bank"),
+        ("go to the fire museum, avoid schools. No churches.", 'F "fire museum" & G !schools & G !churches'),
+        ("go to the museum, keep out of the park, same goes for the pier", "F museum & G !park & G !pier"),
+        ("go to the museum, watch out for the power lines", 'F museum & G !"power lines"'),
+        ("go to the barn (not through the orchard)", "F barn & G !orchard"),
+        ("go to the market then RTL", "F(market & F start)"),
+        ("will you go to the cathedral", "F cathedral"),
     ],
 )
 def test_command_gives_its_formula(command, formula):
@@ -57,6 +63,21 @@ def test_clauses_and_modifiers_combine():
     )
     assert reading.formula == parse("F(bank & F((museum | gallery) & F start)) & G !school")
     assert reading.settings == {"height_m": 30, "keep_away_m": {"school": 50}}
+
+
+def test_a_speed_limit_is_not_a_speed():
+    assert Parser().parse("go to the pier, stay under 5 m/s").settings == {"limit_mps": 5}
+    assert Parser().parse("go to the pier at 5 m/s").settings == {"speed_mps": 5}
+    assert Parser().parse("never go faster than 5 m/s").is_rule
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ["stay north of Eastern Avenue", "avoid all parks except Patterson Park", "stay within 500 m of the pad"],
+)
+def test_what_the_logic_cannot_say_is_refused(rest):
+    with pytest.raises(waysay.NotUnderstood):
+        waysay.translate(f"go to the museum, {rest}")
 
 
 def test_there_is_the_place_just_named():

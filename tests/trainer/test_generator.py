@@ -40,7 +40,7 @@ def test_generated_commands_hold_every_phrase_of_their_meaning_and_no_template_s
         example = render(draft, phrases, rng)
         if draft.terms != (Term("refuse"),):
             assert not re.search(r"[{}|()]|\[\[|<\w+>", re.sub(r"\{[a-z]+\d+\}", "", draft.text)), draft
-        assert not re.search(r"[\[\]]", example.text), example
+            assert not re.search(r"[\[\]]", example.text), example
             meant = {n.lower() for term in example.terms for place in term.places for n in place.propositions}
             assert meant - {"start"} == {
                 example.text[start:end].lower() for start, end, _ in example.spans

@@ -67,8 +67,9 @@ class Words:
         return len(self.firsts)
 
     def phrase(self, span: Span) -> str:
-        """Return a span's text."""
-        return " ".join(self.text[self.bounds[span.start][0] : self.bounds[span.end - 1][1]].split())
+        """Return a span's text, without a bracket that closes its clause."""
+        text = self.text[self.bounds[span.start][0] : self.bounds[span.end - 1][1]]
+        return " ".join((text if "(" in text else text.removesuffix(")")).split()) or text
 
     def has_short_form(self, spans: Sequence[Span]) -> bool:
         """Tell whether one place's phrase could be a short form of another's."""
