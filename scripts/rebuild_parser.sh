@@ -13,5 +13,5 @@ for name in baltimore queens_village vancouver nyc_lower_east_side berkeley_uk s
 done
 
 waysay train "$data/patterns/train.csv" "$data/landmark-commands/dataset.csv" "${maps[@]}" \
-    --from sentence-transformers/all-MiniLM-L6-v2 --steps 9525 --generated 0.89 --seed 0 --output "$work" "$@"
+    --from sentence-transformers/all-MiniLM-L6-v2 --steps 18325 --generated 0.89 --seed 0 --output "$work" "$@"
 echo "To ship it, copy $work/*.{onnx,npz,json} to waysay/assets/parser/."
