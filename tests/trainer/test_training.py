@@ -119,5 +119,5 @@ def test_two_processes_train_one_model_on_routes_and_generated_commands(small_en
     train += ["--trajectories", tmp_path, "--generated", "0.5"]
     done = subprocess.run([sys.executable, *launch, *train], capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("The model is in") == done.stderr.count("Training on the 1 ") == 1
+    assert done.stdout.count("The model is in") == done.stderr.count("Training on 1 of 1 ") == 1
     assert Parser(tmp_path / "model").hypotheses("go to the bank")
