@@ -11,6 +11,7 @@ import csv
 import json
 import os
 import random
+import re
 import shlex
 import statistics
 import subprocess
@@ -122,7 +123,7 @@ def on_a_map(path: Path | None) -> dict[str, Job]:
         "`plan`": "plan {}",
         "`plan`, five files": f"plan {{}} --flat-ground {exports}",
         "`plan`, a picture": "plan {} -o route.png",
-        "`plan`, ground robot": "plan {} --vehicle ground",
+        "`plan`, ground robot": f"plan {{}} --vehicle ground --start {pad}",
         "`plan --audio`": "plan --audio command.wav",
         "`map info`": "map info",
         "`map find`": "map find pharmacy",
@@ -188,7 +189,7 @@ def median_s(job: Job, first: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("large", type=Path, help="a large map, as .osm.pbf")
-    parser.add_argument("--only", default="", help="time only the rows whose names hold this")
+    parser.add_argument("--only", default="", help="time only the rows whose names match this pattern")
     options = parser.parse_args()
     large = options.large.resolve()
     with tempfile.TemporaryDirectory() as folder:
@@ -201,7 +202,7 @@ def main() -> None:
         peer_s = median_s(lambda _: subprocess.run([sys.executable, "-c", "import osmnx"], check=True), 0)
         print(f"`import osmnx` takes {peer_s:.2f} s.\n")
         for number, (name, jobs) in enumerate(rows.items()):
-            if options.only in name:
+            if re.search(options.only, name):
                 times_s = [median_s(job, number * _MOST_RUNS) for job in jobs]
                 print(f"| {name} |", *(f"{s:.2g} s ({s / peer_s:.2g}) |" for s in times_s), flush=True)
 
