@@ -55,7 +55,7 @@ def cli(arguments: str, *, lines: int = 0, **variables: str) -> Job:
             env=os.environ | {name: value.format(new=new) for name, value in variables.items()},
         )
         if done.returncode > (1 if lines else 0):
-            raise SystemExit(f"waysay {shlex.join(words)} failed: {done.stderr}")
+            raise RuntimeError(f"waysay {shlex.join(words)} failed: {done.stderr}")
 
     return run
 
@@ -186,6 +186,15 @@ def median_s(job: Job, first: int) -> float:
     return statistics.median(times_s)
 
 
+def cell(job: Job, first: int, peer_s: float) -> str:
+    try:
+        spent_s = median_s(job, first)
+    except RuntimeError as refusal:
+        print(refusal, file=sys.stderr)
+        return "refused"
+    return f"{spent_s:.2g} s ({spent_s / peer_s:.2g})"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("large", type=Path, help="a large map, as .osm.pbf")
@@ -203,8 +212,8 @@ def main() -> None:
         print(f"`import osmnx` takes {peer_s:.2f} s.\n")
         for number, (name, jobs) in enumerate(rows.items()):
             if re.search(options.only, name):
-                times_s = [median_s(job, number * _MOST_RUNS) for job in jobs]
-                print(f"| {name} |", *(f"{s:.2g} s ({s / peer_s:.2g}) |" for s in times_s), flush=True)
+                cells = (cell(job, number * _MOST_RUNS, peer_s) for job in jobs)
+                print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
