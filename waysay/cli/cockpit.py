@@ -124,8 +124,8 @@ class Cockpit:
         self._conversation.interrupt()
 
     def _quit(self) -> None:
-        self._interrupt()
-        self._conversation.quitting = True
+        self._interrupted = True
+        self._conversation.close()
 
     def _note(self, text: str) -> None:
         self._printing.put(partial(output.note, text))

@@ -105,8 +105,7 @@ class FlyingDesk(Desk):
         return self._conversation.quitting
 
     def close(self) -> None:
-        self._conversation.interrupt()
-        self._conversation.quitting = True
+        self._conversation.close()
 
     def save_log(self) -> None:
         self.flight.log.save()

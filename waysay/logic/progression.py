@@ -67,7 +67,7 @@ def safety_part(formula: Formula) -> Formula:
         if part.op == "F":
             steps = part.args[0].clauses
             bans = all_of(filter(_only_forbids, (waive(step) for step in steps if step.op in ("F", "G"))))
-            places = all_of(step for step in steps if all(p.op in ("ap", "!", "&", "|") for p in step.walk()))
+            places = all_of(filter(is_timeless, steps))
             return bans if TRUE in (bans, places) else always(normal_form(places, True) | bans)
         args = [waive(arg) for arg in part.args]
         if part.op in ("|", "G", "U", "W") and TRUE in args:
@@ -75,6 +75,11 @@ def safety_part(formula: Formula) -> Formula:
         return combine({"U": "W", "M": "R"}.get(part.op, part.op), args)
 
     return waive(normal_form(formula))
+
+
+def is_timeless(part: Formula) -> bool:
+    """Tell whether a formula in normal form speaks only of where the vehicle is now."""
+    return all(each.op in ("ap", "!", "&", "|") for each in part.walk())
 
 
 def _only_forbids(part: Formula) -> bool:

@@ -6,7 +6,7 @@ between, so "next" and "stay on a until b" are restated.
 
 from waysay.errors import NotUnderstood
 from waysay.logic.formula import Formula, all_of, always, any_of, combine, eventually, prop, until
-from waysay.logic.progression import PROMISES, normal_form
+from waysay.logic.progression import PROMISES, is_timeless, normal_form
 
 
 def as_planned(formula: Formula) -> Formula:
@@ -70,7 +70,7 @@ def is_place(part: Formula) -> bool:
 
 
 def _is_invariant(clause: Formula) -> bool:
-    return clause.op == "G" and all(part.op in ("ap", "!", "&", "|") for part in clause.args[0].walk())
+    return clause.op == "G" and is_timeless(clause.args[0])
 
 
 def _is_follow(part: Formula) -> bool:

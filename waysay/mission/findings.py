@@ -118,13 +118,8 @@ class Findings:
             picture = f"{path.stem}-{number}.jpg" if find.picture else None
             if picture and find.picture:
                 pictures[path.with_name(picture)] = find.picture
-            point = {"type": "Point", "coordinates": said["position"]}
-            properties = {"name": find.phrase, "confidence": said["confidence"], "picture": picture}
-            features.append(geojson.feature(point, kind="find", **properties))
-        for said in result["unconfirmed"]:
-            point = {"type": "Point", "coordinates": said["position"]}
-            properties = {"name": said["phrase"], "confidence": said["confidence"]}
-            features.append(geojson.feature(point, kind="unconfirmed", **properties))
+            features.append(_find_feature(said, "find", picture=picture))
+        features += [_find_feature(said, "unconfirmed") for said in result["unconfirmed"]]
         if len(result["track"]) > 1:
             features.append(
                 geojson.feature({"type": "LineString", "coordinates": result["track"]}, kind="track")
@@ -152,6 +147,11 @@ def check_output(path: Path) -> None:
     if path.suffix.lower() != ".geojson":
         raise BadInput(f"Finds are written as GeoJSON, so end the name {path} with .geojson.")
     check_writable(path)
+
+
+def _find_feature(said: dict[str, Any], kind: str, **more: Any) -> dict[str, Any]:
+    point = {"type": "Point", "coordinates": said["position"]}
+    return geojson.feature(point, kind=kind, name=said["phrase"], confidence=said["confidence"], **more)
 
 
 def _find_json(find: Find) -> dict[str, Any]:

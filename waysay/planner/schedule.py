@@ -97,9 +97,8 @@ def _waypoints_of(
     if city.terrain is not None and problem.profile.flies:
         rise_m = city.terrain.elevation_m(*points.T) - city.terrain.elevation_m(*problem.home)
     # A way out begins in an avoided place, which is no stop.
-    goals = [
-        goal for goal in destinations(problem.formula) if goal not in always_avoided(problem.task.formula)
-    ]
+    avoided = always_avoided(problem.task.formula)
+    goals = [goal for goal in destinations(problem.formula) if goal not in avoided]
     waypoints, last = [], frozenset[str]()
     columns = (*city.projection.inverse(*points.T), rise_m, *points.T)
     for i, (turn, lon, lat, up_m, x, y) in enumerate(zip(turns, *(c.tolist() for c in columns), strict=True)):

@@ -65,6 +65,11 @@ class Conversation:
                 self._stop()
             self.quitting = not (self.interactive and still_out)
 
+    def close(self) -> None:
+        """Hold, and leave even if the vehicle is still out."""
+        self.interrupt()
+        self.quitting = True
+
     def next_line(self, *, only_interruptions: bool) -> str | None:
         """Take the next line that is due. A stop from now on cancels whatever it leads to."""
         with self._lock:
